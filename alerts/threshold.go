@@ -1,0 +1,96 @@
+// Package alerts turns measurements into verdicts: ok, warn or page, and why.
+// It does no I/O and has no clock. The shipped Prometheus rules make the same
+// decisions from the gauges.
+package alerts
+
+import (
+	"fmt"
+	"time"
+)
+
+// Level is a verdict. A higher level is worse.
+type Level uint8
+
+// The levels, whose values are also the exit codes of `lagwatch check`.
+const (
+	OK Level = iota
+	Warn
+	Page
+)
+
+func (l Level) String() string {
+	switch l {
+	case OK:
+		return "ok"
+	case Warn:
+		return "warn"
+	default:
+		return "page"
+	}
+}
+
+// Off is the value of a threshold level that never fires.
+const Off = 0
+
+// Threshold holds the values at which one signal warns and pages.
+type Threshold[T ~int64] struct {
+	Warn, Page T
+}
+
+// Validate refuses a negative level, and a warning above the page.
+func (t Threshold[T]) Validate() error {
+	if t.Warn < 0 || t.Page < 0 {
+		return fmt.Errorf("a threshold cannot be negative (warn %v, page %v)", t.Warn, t.Page)
+	}
+	if t.Page != Off && t.Warn > t.Page {
+		return fmt.Errorf("warn (%v) is above page (%v)", t.Warn, t.Page)
+	}
+	return nil
+}
+
+// Judge gives the highest level that any partition's value reaches.
+// Thresholds are inclusive.
+func (t Threshold[T]) Judge(partitions ...T) Level {
+	level := OK
+	for _, value := range partitions {
+		if t.Page != Off && value >= t.Page {
+			return Page
+		}
+		if t.Warn != Off && value >= t.Warn {
+			level = Warn
+		}
+	}
+	return level
+}
+
+// capped keeps the threshold from passing the ceiling. What would have paged
+// still warns, even where the warning is off.
+func (t Threshold[T]) capped(ceiling Level) Threshold[T] {
+	switch {
+	case ceiling == OK:
+		return Threshold[T]{}
+	case ceiling == Page:
+		return t
+	case t.Warn == Off || (t.Page != Off && t.Page < t.Warn):
+		return Threshold[T]{Warn: t.Page}
+	default:
+		return Threshold[T]{Warn: t.Warn}
+	}
+}
+
+// Thresholds holds the threshold of each signal.
+type Thresholds struct {
+	Lag        Threshold[int64]
+	LagSeconds Threshold[time.Duration]
+	Checkpoint Threshold[time.Duration] // on checkpoint overdue
+}
+
+// Defaults returns the thresholds that apply unless a user sets others. Seconds
+// do not page, because producers may stamp records with old event times.
+func Defaults() Thresholds {
+	return Thresholds{
+		Lag:        Threshold[int64]{Warn: 10_000, Page: 100_000},
+		LagSeconds: Threshold[time.Duration]{Warn: time.Hour, Page: Off},
+		Checkpoint: Threshold[time.Duration]{Warn: 10 * time.Minute, Page: 30 * time.Minute},
+	}
+}

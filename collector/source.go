@@ -1,0 +1,125 @@
+package collector
+
+import (
+	"context"
+	"time"
+
+	"github.com/lagwatch/lagwatch/lag"
+)
+
+// Unknown stands for an offset or a count that could not be read.
+const Unknown = -2
+
+// Source is where checkpoints are kept: a Kafka cluster, or a service in front
+// of one. A Collector calls it from one goroutine at a time.
+type Source interface {
+	// Read takes one look. It fails only when it learned nothing; a part that
+	// failed is marked in the Reading. It must read commits before ends, or a
+	// fast consumer seems to be ahead.
+	Read(ctx context.Context) (*Reading, error)
+
+	// Peek answers as many probes about the last Reading as it can afford,
+	// most urgent first, and leaves the others as they are.
+	Peek(ctx context.Context, probes []Probe)
+}
+
+// Reading is one look at a source. The Collector keeps parts of it, so the
+// source must not change it afterwards.
+type Reading struct {
+	Brokers []Broker
+	Logs    map[string]*Log // by topic name
+	Groups  []GroupReading
+
+	// ListingError is why groups may be missing from Groups. While it is set,
+	// no group counts as deleted.
+	ListingError error
+
+	// Aliases are names that count as present although no group has them.
+	Aliases map[string]bool
+
+	Features []Feature
+}
+
+// Broker is one server of a cluster.
+type Broker struct {
+	ID      int32
+	Address string
+}
+
+// Log is one topic.
+type Log struct {
+	ID         string         // changes when the topic is created anew; may be empty
+	Retention  time.Duration  // 0 when unknown, or when time deletes nothing
+	Partitions []LogPartition // by partition number
+}
+
+// LogPartition is one partition of a topic. Any offset may be Unknown.
+type LogPartition struct {
+	Start, Stable, End int64
+	Leader             int32 // negative when there is none
+	Replicas           []int32
+	InSync             int
+}
+
+// GroupReading is one group.
+type GroupReading struct {
+	Name string
+	Err  error // why its commits could not be read; errors.ErrUnsupported if they never can
+
+	State, Type, ProtocolType string // empty when unknown
+	Members                   int    // Unknown where the group cannot be described
+
+	// Commits has an entry for each topic that the group has a commit for or
+	// is assigned, as long as that topic's Log.Partitions.
+	Commits map[string][]Commit
+
+	// Subscribed has the topics that members subscribe to. It is nil when
+	// there are no members, or their subscriptions are unknown.
+	Subscribed map[string]bool
+
+	OffsetsExpire  time.Time // zero when unknown, or while members hold them
+	CommitsAtClose bool      // the client is known to save its place only when it stops
+}
+
+// Commit is one group's checkpoint in one partition.
+type Commit struct {
+	Offset   int64     // lag.NoCommit when there is none; Unknown when it could not be read
+	Time     time.Time // of the last commit; zero when unknown
+	Advanced time.Time // the offset has had this value since then or earlier; zero when unknown
+	Owner    *Owner    // nil when no member is known to hold the partition
+}
+
+// Owner is the member that holds a partition.
+type Owner struct {
+	ClientID, Host string
+}
+
+// Feature is an optional part of a source.
+type Feature struct {
+	Name    string // commit_times, record_times or topic_configs
+	Missing string // what to grant or change to get it; empty when it works
+}
+
+// Probe asks for the first deliverable record from From up to, but without, Until.
+type Probe struct {
+	Topic       string
+	Partition   int32
+	Isolation   lag.Isolation
+	From, Until int64
+	Headers     []string // the headers to return with the record
+
+	// The answer. With First nil, ClearUntil says how far there is nothing to
+	// deliver; at Until or beyond, nothing waits.
+	First      *Record
+	ClearUntil int64
+}
+
+// Record is what lagwatch keeps of a record: never its key or value.
+type Record struct {
+	Offset  int64
+	Time    time.Time         // zero when it has none
+	Headers map[string]string // each value cut to MaxHeaderBytes
+}
+
+// MaxHeaderBytes is how much of a header's value is kept.
+const MaxHeaderBytes = 128
