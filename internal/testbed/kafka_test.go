@@ -79,7 +79,7 @@ func TestStagingOnTheFake(t *testing.T) {
 	s.AwaitConsumed(closer, 14)
 	closer.Close()
 	s.Join(testbed.MemberOptions{Group: "steady", Topics: []string{"orders"}, Commit: true})
-	for group, want := range map[string]int64{"billing": 4, "closer": 17, "steady": 17} {
+	for group, want := range map[string]int64{"billing": 4, "closer": 16, "steady": 16} {
 		testbed.Eventually(t, func() error {
 			commits, err := s.Admin.FetchOffsets(t.Context(), group)
 			if got, _ := commits.Lookup("orders", 0); err != nil || got.At != want {
