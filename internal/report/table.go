@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/words"
+)
+
+// Table writes each cluster for a terminal: a row for each group and topic,
+// worst first, and below them the reasons in plain words.
+func Table(w io.Writer, snapshots ...*collector.Snapshot) error {
+	var sections []string
+	for _, s := range snapshots {
+		if s != nil {
+			sections = append(sections, clusterSection(NewIndex(s).Select(Query{})))
+		}
+	}
+	_, err := io.WriteString(w, strings.Join(sections, "\n"))
+	return err
+}
+
+func clusterSection(d *Document) string {
+	var out terminal
+	c := d.Clusters[0]
+	title := "Cluster " + Text(c.Name)
+	if c.Shard != "" {
+		title += ", shard " + c.Shard
+	}
+	if c.Up {
+		out.paragraph("", title+": "+tally(d))
+	} else {
+		out.paragraph("", title+" could not be measured: "+Text(c.Error))
+	}
+	if c.ListingError != "" {
+		out.paragraph("", "Some groups may be missing: "+Text(c.ListingError))
+	}
+	if len(d.Groups) > 0 {
+		out.blankLine()
+		out.grid(rows(d.Groups))
+	}
+	if slices.ContainsFunc(d.Groups, func(g Group) bool { return g.Estimated }) {
+		out.paragraph("", "~ is an estimate: the first waiting record was not read.")
+	}
+	for i := range d.Groups {
+		explain(&out, &d.Groups[i])
+	}
+	if len(c.MissingFeatures) > 0 {
+		out.blankLine()
+	}
+	for _, f := range c.MissingFeatures {
+		out.paragraph("Note: ", f.Sentence())
+	}
+	return out.String()
+}
+
+func tally(d *Document) string {
+	var parts []string
+	for _, v := range Verdicts {
+		if n := d.Counts[v]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%s %s", words.Count(int64(n)), v))
+		}
+	}
+	if parts == nil {
+		return "no consumer groups found"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func rows(groups []Group) [][]string {
+	rows := [][]string{{"STATUS", "GROUP", "TOPIC", "LAG", "TIME LAG", "REPLAY", "COMMIT AGE", "OVERDUE", "HEADROOM"}}
+	for _, g := range groups {
+		if len(g.Topics) == 0 {
+			rows = append(rows, []string{string(g.Verdict), Text(g.Name), none, none, none, none, none, none, none})
+		}
+		for _, t := range g.Topics {
+			rows = append(rows, []string{
+				string(t.Verdict), Text(g.Name), Text(t.Name), Number(t.Lag), t.Mark(Span(t.Age)), t.Mark(Number(t.Window)),
+				Span(t.CheckpointAge), Span(t.Overdue), Span(t.Headroom),
+			})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lagwatch/lagwatch/internal/report"
+)
+
+const (
+	defaultPerPage = 50
+	maxPerPage     = 1000
+	maxSearchBytes = 500
+)
+
+// parseQuery reads the parameters that the list and the API share.
+func parseQuery(raw string) (report.Query, error) {
+	values, err := url.ParseQuery(raw)
+	if err != nil {
+		return report.Query{}, fmt.Errorf("the query is not URL-encoded: %w", err)
+	}
+	q := report.Query{
+		Cluster: values.Get("cluster"), Topic: values.Get("topic"), Search: strings.TrimSpace(values.Get("q")),
+		Verdict: report.Verdict(strings.ToLower(strings.TrimSpace(values.Get("verdict")))),
+	}
+	if values.Has("group") {
+		q.Group = new(values.Get("group"))
+	}
+	if len(q.Search) > maxSearchBytes {
+		return q, fmt.Errorf("q is longer than %d bytes", maxSearchBytes)
+	}
+	if q.Verdict != "" && !slices.Contains(report.Verdicts, q.Verdict) {
+		return q, fmt.Errorf("verdict must be one of %v, not %q", report.Verdicts, q.Verdict)
+	}
+	if q.Page, err = wholeNumber(values, "page", 1, math.MaxInt32); err != nil {
+		return q, err
+	}
+	q.PerPage, err = wholeNumber(values, "per_page", defaultPerPage, maxPerPage)
+	return q, err
+}
+
+func wholeNumber(values url.Values, name string, fallback, most int) (int, error) {
+	text := strings.TrimSpace(values.Get(name))
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > most {
+		return 0, fmt.Errorf("%s must be a whole number from 1 to %d, not %q", name, most, text)
+	}
+	return n, nil
+}
