@@ -106,7 +106,7 @@ groups:
             max without (instance, pod) (kafka_consumergroup_current_offset)
             or
             cluster_partition:kafka_client_reading:max{reading="lead"}
-            - on (kafka_cluster, consumergroup, topic, partition) group_right (
+            - on (kafka_cluster, consumergroup, topic, partition) group_right () (
               max without (instance, pod) (kafka_consumergroup_current_offset)
               - ignoring (consumergroup) group_left
               max without (instance, pod) (kafka_topic_partition_oldest_offset)
