@@ -1,0 +1,150 @@
+package secure
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/IBM/sarama"
+)
+
+// Explain names the cause of err, which is why a new connection failed before
+// or at its first request. first holds the first few bytes that the peer sent,
+// below TLS. The result is one line, and wraps err.
+func (s Settings) Explain(err error, first []byte) error {
+	if err == nil {
+		return nil
+	}
+	if _, ours := errors.AsType[setupError](err); ours {
+		return err
+	}
+	for _, explain := range []func(error, []byte) string{explainDial, s.explainTLS, s.explainLogin, s.explainPeer} {
+		if cause := explain(err, first); cause != "" {
+			return explained{strings.Join(strings.Fields(cause), " "), err}
+		}
+	}
+	return err
+}
+
+type explained struct {
+	cause string
+	err   error
+}
+
+func (e explained) Error() string { return e.cause }
+func (e explained) Unwrap() error { return e.err }
+
+func explainDial(err error, _ []byte) string {
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Sprintf("cannot resolve the host name %q: %s", dns.Name, dns.Err)
+	}
+	op, ok := errors.AsType[*net.OpError](err)
+	switch {
+	case !ok || op.Op != "dial":
+		return ""
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "connection refused: nothing listens at that address"
+	case op.Timeout():
+		return "timed out while connecting: check the address and any firewall"
+	}
+	return "cannot connect: " + op.Err.Error()
+}
+
+func (s Settings) explainTLS(err error, first []byte) string {
+	if s.TLS == nil {
+		if isTLS(first) {
+			return "the port speaks TLS, and lagwatch sent plain text: turn TLS on (--tls.enabled)"
+		}
+		return ""
+	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "the broker's certificate is signed by an unknown CA: give the CA's certificate (--tls.ca-file)"
+	}
+	if name, ok := errors.AsType[x509.HostnameError](err); ok {
+		return fmt.Sprintf("the broker's certificate is for another name (%v): use that name, or set --tls.server-name", name)
+	}
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "the broker's certificate is not valid: " + invalid.Err.Error()
+	}
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
+		if !strings.Contains(alert.Err.Error(), "certificate") {
+			return fmt.Sprintf("the broker refused the TLS handshake (%v): check the client certificate and the TLS versions", alert.Err)
+		}
+		if s.TLS.CertFile == "" && s.TLS.Cert == "" {
+			return "the broker wants a client certificate (--tls.cert-file and --tls.key-file)"
+		}
+		return fmt.Sprintf("the broker refused the client certificate (%v)", alert.Err)
+	}
+	if len(first) == 0 && hungUp(err) {
+		return "the peer hung up on the TLS handshake, as a plain-text Kafka port does: turn TLS off, or use the TLS port"
+	}
+	if len(first) > 0 && !isTLS(first) {
+		return fmt.Sprintf("the port does not speak TLS, and may not be Kafka: it sent %q", first)
+	}
+	return ""
+}
+
+func (s Settings) explainLogin(err error, _ []byte) string {
+	if s.SASL == nil {
+		return ""
+	}
+	refused := errors.Is(err, sarama.ErrSASLAuthenticationFailed)
+	switch mechanism := s.SASL.Mechanism; {
+	case errors.Is(err, sarama.ErrUnsupportedSASLMechanism):
+		return fmt.Sprintf("the broker does not offer the SASL mechanism %s on this port", mechanism)
+	case errors.Is(err, sarama.ErrIllegalSASLState):
+		return "the port takes no SASL login: turn SASL off, or use the SASL port"
+	case refused && (mechanism == OAuth || mechanism == AWSIAM):
+		return "the broker refused the token" + brokerWords(err)
+	case refused && mechanism == Kerberos:
+		return "the broker refused the Kerberos ticket" + brokerWords(err)
+	case refused:
+		return fmt.Sprintf("the broker refused the login of %q with %s: wrong username or password", s.SASL.Username, mechanism)
+	case mechanism == Kerberos && strings.Contains(err.Error(), "[Root cause: "): // gokrb5's errors wrap nothing
+		return "the Kerberos login failed: " + err.Error()
+	}
+	return ""
+}
+
+func brokerWords(err error) string {
+	_, words, _ := strings.Cut(err.Error(), sarama.ErrSASLAuthenticationFailed.Error())
+	return words
+}
+
+func (s Settings) explainPeer(err error, first []byte) string {
+	_, undecodable := errors.AsType[sarama.PacketDecodingError](err)
+	switch {
+	case s.TLS == nil && len(first) > 0 && first[0] != 0: // Kafka's first answer is far below 16 MiB
+		return fmt.Sprintf("the port is not Kafka: it sent %q", first)
+	case undecodable:
+		return "the port is not Kafka: its answer cannot be decoded"
+	case len(first) == 0 && hungUp(err):
+		return "the peer hung up without a word: the port is not Kafka, wants TLS, or the broker is stopping"
+	case len(first) == 0 && (errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)):
+		return "connected, but got no answer: the port is not Kafka, or the broker hangs"
+	case hungUp(err) && s.SASL != nil:
+		return "the broker hung up during the login: check the username, password and mechanism"
+	case hungUp(err) && s.TLS != nil:
+		return "the broker hung up after the greeting: it probably wants a SASL login (--sasl.enabled) or a client certificate"
+	case hungUp(err):
+		return "the broker hung up after the greeting: it probably wants a SASL login (--sasl.enabled)"
+	}
+	return ""
+}
+
+// isTLS recognises the header of an alert or a handshake record.
+func isTLS(first []byte) bool {
+	return len(first) >= 2 && (first[0] == 0x15 || first[0] == 0x16) && first[1] == 3
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
