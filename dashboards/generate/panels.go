@@ -1,0 +1,67 @@
+package main
+
+import (
+	"github.com/grafana/grafana-foundation-sdk/go/common"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/stat"
+	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
+)
+
+// Grafana's names for units.
+const (
+	count     = "short"
+	seconds   = "s"
+	perSecond = "cps"
+)
+
+type line struct{ legend, expr string }
+
+type properties = []dashboard.DynamicConfigValue
+
+func refID(i int) string { return string(rune('A' + i)) }
+
+func target(i int, expr string) *prometheus.DataqueryBuilder {
+	return prometheus.NewDataqueryBuilder().Datasource(datasource).RefId(refID(i)).Expr(expr).EditorMode(prometheus.QueryEditorModeCode)
+}
+
+func graph(title, description, unit string, lines ...line) *timeseries.PanelBuilder {
+	panel := timeseries.NewPanelBuilder().Title(title).Description(description).Unit(unit).Datasource(datasource).
+		Span(12).Height(8).AxisSoftMin(0).ShowPoints(common.VisibilityModeNever).
+		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).
+		Tooltip(common.NewVizTooltipOptionsBuilder().Mode(common.TooltipDisplayModeMulti).Sort(common.SortOrderDescending))
+	for i, l := range lines {
+		panel.WithTarget(target(i, l.expr).Range().LegendFormat(l.legend))
+	}
+	return panel
+}
+
+// againstThresholds is a graph of one line with the warn and page thresholds dashed behind it.
+func againstThresholds(title, description, unit string, value line, thresholdGauge string) *timeseries.PanelBuilder {
+	threshold := func(level string) line {
+		return line{level + " {{topic}}", "max by (topic) (kafka_consumergroup_" + thresholdGauge + "{" + selected + `, level="` + level + `"})`}
+	}
+	dashed := func(color string) properties {
+		return properties{
+			{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &color}},
+			{Id: "custom.lineStyle", Value: common.LineStyle{Fill: new(common.LineStyleFillDash), Dash: []float64{10, 10}}},
+		}
+	}
+	return graph(title, description+" Dashed lines are the thresholds in force.", unit, value, threshold("warn"), threshold("page")).
+		OverrideByQuery(refID(1), dashed("orange")).OverrideByQuery(refID(2), dashed("red"))
+}
+
+// figure shows one current value. It has no colour of its own, and reads "unknown" without data.
+func figure(title, description, unit, expr string) *stat.PanelBuilder {
+	return stat.NewPanelBuilder().Title(title).Description(description).Unit(unit).Datasource(datasource).
+		Span(4).Height(4).NoValue("unknown").GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeNone).
+		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).
+		WithTarget(target(0, expr).Instant())
+}
+
+// alarm is a figure that takes a colour unless it is 0.
+func alarm(title, description, color, expr string) *stat.PanelBuilder {
+	return figure(title, description, count, expr).ColorMode(common.BigValueColorModeValue).
+		Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).
+			Steps([]dashboard.Threshold{{Color: "text"}, {Value: new(1.0), Color: color}}))
+}
