@@ -1,0 +1,106 @@
+package datahub
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/lagwatch/lagwatch/collector"
+)
+
+// logEnd is where a topic ends.
+type logEnd struct {
+	logical, physical string
+	offsets           []int64 // by partition; may be collector.Unknown
+	err               error
+}
+
+// readEnds polls each logical topic once, however many pipelines read it.
+func (s *Source) readEnds(ctx context.Context, checkpoints []checkpoint) map[string]logEnd {
+	ends := map[string]logEnd{}
+	for _, c := range checkpoints {
+		logical := c.logicalTopic()
+		if _, done := ends[logical]; done || c.err != nil {
+			continue
+		}
+		reply, err := s.poll(ctx, logical, nil)
+		if err != nil {
+			s.failures.WithLabelValues(stageEnd).Inc()
+			ends[logical] = logEnd{err: fmt.Errorf("find the end of %s: %w", logical, err)}
+			continue
+		}
+		end := logEnd{logical: logical, physical: reply.next.topic}
+		end.offsets = slices.Repeat([]int64{collector.Unknown}, slices.Max(slices.Collect(maps.Keys(reply.next.offsets)))+1)
+		for partition, offset := range reply.next.offsets {
+			end.offsets[partition] = offset
+		}
+		ends[logical], s.topics[end.physical] = end, end
+	}
+	return ends
+}
+
+type pollReply struct {
+	OffsetID     string `json:"offsetId"`
+	ErrorMessage string `json:"errorMessage"`
+	Events       []struct {
+		Value string `json:"value"`
+	} `json:"events"`
+
+	next token
+}
+
+// poll asks for the one event after the token, or without one, for the end and
+// no event. It moves nobody's checkpoint.
+func (s *Source) poll(ctx context.Context, logical string, from *token) (*pollReply, error) {
+	// The timeout also bounds the wait for a consumer, and 0 always finds none.
+	query := url.Values{"topic": {logical}, "limit": {"0"}, "pollTimeoutSeconds": {"1"}}
+	if from != nil {
+		query.Set("offsetId", from.String())
+		query.Set("limit", "1")
+	}
+	privilege := "the privilege GET_METADATA_CHANGE_LOG_EVENTS"
+	if logical == platformEvents {
+		privilege = "the privilege GET_PLATFORM_EVENTS"
+	}
+	var reply pollReply
+	err := s.client.do(ctx, call{"openapi/v1/events/poll", query, "", privilege}, &reply)
+	if err != nil {
+		return nil, err
+	}
+	if reply.ErrorMessage != "" {
+		return nil, fmt.Errorf("the server says %.200q", reply.ErrorMessage)
+	}
+	if reply.next, err = parseToken(reply.OffsetID); err != nil {
+		return nil, fmt.Errorf("the server's offset id is broken: %w", err)
+	}
+	return &reply, nil
+}
+
+// covers refuses a token of some other log, whose distance to this end would mean nothing.
+func (e logEnd) covers(t token) error {
+	if t.topic != e.physical {
+		return fmt.Errorf("its checkpoint is in topic %.250q, but the server reads %s from %.250q", t.topic, e.logical, e.physical)
+	}
+	for partition := range t.offsets {
+		if partition >= len(e.offsets) {
+			return fmt.Errorf("its checkpoint has more partitions than the %d of %s", len(e.offsets), e.logical)
+		}
+	}
+	return nil
+}
+
+func (e logEnd) unknown() logEnd {
+	e.offsets = slices.Repeat([]int64{collector.Unknown}, len(e.offsets))
+	return e
+}
+
+// log has no start, which no endpoint tells, and no transactions.
+func (e logEnd) log() *collector.Log {
+	log := &collector.Log{}
+	for _, end := range e.offsets {
+		log.Partitions = append(log.Partitions, collector.LogPartition{Start: collector.Unknown, Stable: end, End: end, Leader: -1})
+	}
+	return log
+}

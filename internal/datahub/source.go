@@ -1,0 +1,130 @@
+// Package datahub reads the checkpoints of DataHub Actions pipelines that use
+// the REST event source. They have no consumer group, and save their place in
+// DataHub itself, only when they close. It needs no access to Kafka.
+package datahub
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/exposition"
+)
+
+// Options says which server to read, and how much of it.
+type Options struct {
+	URL              string // of the metadata service (GMS); may have a path prefix
+	Token, TokenFile string // the file wins, and is read anew for each request
+	Pipelines        []string
+	RecordTimes      bool              // poll the first waiting event for its time
+	Groups, Topics   func(string) bool // filters; nil passes all
+	Shard            collector.Shard
+	Registerer       prometheus.Registerer // may be nil
+	Log              *slog.Logger          // may be nil
+}
+
+// Source is a collector.Source. It sends one request at a time, because the
+// server's few consumers also serve the pipelines.
+type Source struct {
+	options  Options
+	client   *client
+	failures *prometheus.CounterVec
+
+	topics     map[string]logEnd // by physical name, as last read
+	timesFault bool              // the last attempt to read an event's time failed
+}
+
+// The stages of lagwatch_errors_total.
+const (
+	stageList       = "datahub_list"
+	stageCheckpoint = "datahub_checkpoint"
+	stageEnd        = "datahub_end"
+	stageEvent      = "datahub_event"
+)
+
+// New checks the options. It does not contact the server.
+func New(o Options) (*Source, error) {
+	client, err := newClient(o)
+	if err != nil {
+		return nil, err
+	}
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	s := &Source{options: o, client: client, failures: exposition.NewErrorCounter(), topics: map[string]logEnd{}}
+	for _, stage := range []string{stageList, stageCheckpoint, stageEnd, stageEvent} {
+		s.failures.WithLabelValues(stage)
+	}
+	if o.Registerer != nil {
+		if err := o.Registerer.Register(s.failures); err != nil {
+			return nil, fmt.Errorf("register DataHub's metrics: %w", err)
+		}
+	}
+	return s, nil
+}
+
+// Close closes the idle connections.
+func (s *Source) Close() { s.client.http.CloseIdleConnections() }
+
+// Read reads every checkpoint, and then the end of each topic that one names.
+func (s *Source) Read(ctx context.Context) (*collector.Reading, error) {
+	checkpoints, listingErr := s.discover(ctx)
+	if listingErr != nil && !slices.ContainsFunc(checkpoints, func(c checkpoint) bool { return c.err == nil }) {
+		return nil, listingErr
+	}
+	r := &collector.Reading{ListingError: listingErr, Aliases: map[string]bool{}, Logs: map[string]*collector.Log{}}
+	for _, c := range checkpoints {
+		if c.err == nil {
+			r.Aliases[c.consumer], r.Aliases[c.pipeline()] = true, true
+		}
+	}
+	checkpoints = slices.DeleteFunc(checkpoints, func(c checkpoint) bool { return !s.wants(c) })
+
+	// A topic keeps its Log while its end cannot be read, or the collector would forget its clocks.
+	for name, topic := range s.topics {
+		s.topics[name] = topic.unknown()
+	}
+	ends := s.readEnds(ctx, checkpoints)
+	for _, c := range checkpoints {
+		r.Groups = append(r.Groups, s.group(c, ends[c.logicalTopic()]))
+	}
+	if listingErr == nil && !slices.ContainsFunc(r.Groups, func(g collector.GroupReading) bool { return g.Err != nil }) {
+		maps.DeleteFunc(s.topics, func(_ string, topic logEnd) bool { return ends[topic.logical].physical != topic.physical })
+	}
+	for name, topic := range s.topics {
+		r.Logs[name] = topic.log()
+	}
+	return r, nil
+}
+
+func (s *Source) wants(c checkpoint) bool {
+	o := &s.options
+	return o.Shard.HasGroup(c.consumer, 0) &&
+		(o.Groups == nil || o.Groups(c.consumer)) &&
+		(o.Topics == nil || c.err != nil || o.Topics(c.token.topic))
+}
+
+func (s *Source) group(c checkpoint, end logEnd) collector.GroupReading {
+	g := collector.GroupReading{Name: c.consumer, Type: "datahub", Members: collector.Unknown, CommitsAtClose: true}
+	if g.Err = cmp.Or(c.err, end.err); g.Err != nil {
+		return g
+	}
+	if g.Err = end.covers(c.token); g.Err != nil {
+		s.failures.WithLabelValues(stageCheckpoint).Inc()
+		return g
+	}
+	commits := make([]collector.Commit, len(end.offsets))
+	for partition := range commits {
+		// Where the server would start a partition that the token lacks is not known.
+		commits[partition].Offset = collector.Unknown
+		if offset, ok := c.token.offsets[partition]; ok {
+			commits[partition] = collector.Commit{Offset: offset, Time: c.savedAt, Advanced: c.savedAt}
+		}
+	}
+	g.Commits = map[string][]collector.Commit{c.token.topic: commits}
+	return g
+}
