@@ -1,0 +1,34 @@
+package stack
+
+import (
+	"encoding/json"
+	"net/http"
+	"sync"
+)
+
+// Notification is one alert as Alertmanager delivered it.
+type Notification struct {
+	Receiver            string // page or warning
+	Status              string // firing or resolved
+	Labels, Annotations map[string]string
+}
+
+func webhook(notify func(Notification)) http.HandlerFunc {
+	var oneAtATime sync.Mutex
+	return func(w http.ResponseWriter, r *http.Request) {
+		var message struct {
+			Receiver string
+			Alerts   []Notification
+		}
+		if err := json.NewDecoder(r.Body).Decode(&message); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		for _, alert := range message.Alerts {
+			alert.Receiver = message.Receiver
+			notify(alert)
+		}
+	}
+}
