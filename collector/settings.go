@@ -12,7 +12,7 @@ import (
 type Settings struct {
 	Cluster  string        // the kafka_cluster label
 	Interval time.Duration // between the starts of two cycles
-	Timeout  time.Duration // for one cycle; 0 means the interval
+	Timeout  time.Duration // for one cycle; 0 means the interval, and at least a second
 
 	Policy    alerts.Policy
 	Consumers []Consumer // for each setting, the first match that has it wins

@@ -29,6 +29,7 @@ type Snapshot struct {
 	Unmeasured   []Unmeasured    // by name
 	Present      map[string]bool // for each expected group, unless that is unknown
 
+	unsupported []Group // listed, so their kind and state are known, though their lag is not
 	granularity Granularity
 	owners      bool
 }

@@ -19,12 +19,13 @@ type Source interface {
 	Read(ctx context.Context) (*Reading, error)
 
 	// Peek answers as many probes about the last Reading as it can afford,
-	// most urgent first, and leaves the others as they are.
+	// in the order given, and leaves the others as they are. It may add to
+	// that Reading's Features.
 	Peek(ctx context.Context, probes []Probe)
 }
 
 // Reading is one look at a source. The Collector keeps parts of it, so the
-// source must not change it afterwards.
+// source must not change it after Peek.
 type Reading struct {
 	Brokers []Broker
 	Logs    map[string]*Log // by topic name
@@ -36,6 +37,9 @@ type Reading struct {
 
 	// Aliases are names that count as present although no group has them.
 	Aliases map[string]bool
+
+	// OffsetsPartitions is the size of __consumer_offsets, as given to Shard.HasGroup.
+	OffsetsPartitions int
 
 	Features []Feature
 }
@@ -50,6 +54,7 @@ type Broker struct {
 type Log struct {
 	ID         string         // changes when the topic is created anew; may be empty
 	Retention  time.Duration  // 0 when unknown, or when time deletes nothing
+	MayCompact bool           // a record may go before the start passes it
 	Partitions []LogPartition // by partition number
 }
 

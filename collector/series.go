@@ -1,0 +1,167 @@
+package collector
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/lagwatch/lagwatch/internal/exposition"
+)
+
+// Gauges returns the metric families of the snapshots, each once and in a fixed
+// order. Nil snapshots are skipped. The families share their memory, so each
+// is valid only until the next is asked for: encode it, or clone it.
+func Gauges(snapshots ...*Snapshot) iter.Seq[*dto.MetricFamily] {
+	return func(yield func(*dto.MetricFamily) bool) {
+		var s subjects
+		for _, snapshot := range snapshots {
+			if snapshot != nil {
+				s.add(snapshot)
+			}
+		}
+		b := exposition.NewBuilder(yield)
+		emit(b, healthGauges, s.health)
+		s.emitHealthDetails(b)
+		emit(b, topicGauges, s.topics)
+		emit(b, logGauges, s.logs)
+		emit(b, groupGauges, s.groups)
+		s.emitGroupDetails(b)
+		emit(b, readerGauges, s.readers)
+		s.emitThresholds(b)
+		emit(b, partitionGauges, s.partitions)
+	}
+}
+
+// subject is something that has series, with the labels that they all share.
+type subject[T any] struct {
+	of     *T
+	labels exposition.Labels
+}
+
+type subjects struct {
+	pairs exposition.Pairs
+
+	health     []subject[Snapshot]
+	clusters   []subject[Snapshot]
+	topics     []subject[Topic]
+	logs       []subject[LogPartition]
+	groups     []subject[Group]
+	readers    []subject[GroupTopic]
+	partitions []subject[Partition]
+	owned      []subject[Owner]
+}
+
+func (s *subjects) add(snapshot *Snapshot) {
+	cluster := s.pairs.With(nil, "kafka_cluster", snapshot.Cluster)
+	s.clusters = append(s.clusters, subject[Snapshot]{snapshot, cluster})
+	health := cluster
+	if snapshot.Shard.Count > 1 {
+		health = s.pairs.With(cluster, "shard", strconv.Itoa(snapshot.Shard.Index))
+	}
+	s.health = append(s.health, subject[Snapshot]{snapshot, health})
+
+	byPartition := snapshot.granularity == ByPartition
+	for i := range snapshot.Topics {
+		topic := &snapshot.Topics[i]
+		labels := s.pairs.With(cluster, "topic", topic.Name)
+		s.topics = append(s.topics, subject[Topic]{topic, labels})
+		for p := 0; byPartition && p < len(topic.Partitions); p++ {
+			s.logs = append(s.logs, subject[LogPartition]{&topic.Partitions[p], s.pairs.WithPartition(labels, p)})
+		}
+	}
+	for i, group := range snapshot.unsupported {
+		s.groups = append(s.groups, subject[Group]{&snapshot.unsupported[i], s.pairs.With(cluster, "consumergroup", group.Name)})
+	}
+	for i := range snapshot.Groups {
+		group := &snapshot.Groups[i]
+		groupLabels := s.pairs.With(cluster, "consumergroup", group.Name)
+		s.groups = append(s.groups, subject[Group]{group, groupLabels})
+		for j := range group.Topics {
+			reader := &group.Topics[j]
+			labels := s.pairs.With(groupLabels, "topic", reader.Topic)
+			s.readers = append(s.readers, subject[GroupTopic]{reader, labels})
+			for p := 0; byPartition && p < len(reader.Partitions); p++ {
+				partition := subject[Partition]{&reader.Partitions[p], s.pairs.WithPartition(labels, p)}
+				s.partitions = append(s.partitions, partition)
+				if snapshot.owners && partition.of.Owner != nil {
+					s.owned = append(s.owned, subject[Owner]{partition.of.Owner, partition.labels})
+				}
+			}
+		}
+	}
+}
+
+func emit[T any](b *exposition.Builder, gauges []gauge[T], subjects []subject[T]) {
+	for _, g := range gauges {
+		for _, s := range subjects {
+			if value, ok := g.value(s.of); ok {
+				b.Add(s.labels, value)
+			}
+		}
+		b.Emit(g.name, g.help)
+	}
+}
+
+func (s *subjects) emitHealthDetails(b *exposition.Builder) {
+	for _, c := range s.clusters {
+		shard := c.of.Shard
+		b.Add(s.pairs.With(c.labels, "shard", strconv.Itoa(shard.Index), "shards", strconv.Itoa(max(1, shard.Count))), 1)
+	}
+	b.Emit("lagwatch_shard_info", "Which shard this is, counted from 0.")
+
+	for _, h := range s.health {
+		leftOut := map[string]float64{}
+		for _, u := range h.of.Unmeasured {
+			leftOut[u.Reason]++
+		}
+		for _, reason := range reasons {
+			if h.of.Err == nil {
+				b.Add(s.pairs.With(h.labels, "reason", reason), leftOut[reason])
+			}
+		}
+	}
+	b.Emit("lagwatch_unmeasured_groups", "Groups that were left out.")
+
+	for _, h := range s.health {
+		for _, f := range h.of.Features {
+			b.Add(s.pairs.With(h.labels, "feature", f.Name), oneIf(f.Missing == ""))
+		}
+	}
+	b.Emit("lagwatch_feature_available", "0 when a right or an API that the feature needs is missing.")
+}
+
+func (s *subjects) emitGroupDetails(b *exposition.Builder) {
+	for _, g := range s.groups {
+		b.Add(s.pairs.With(g.labels, "state", g.of.State, "type", g.of.Type, "protocol_type", g.of.ProtocolType), 1)
+	}
+	b.Emit(groupPrefix+"info", "The group's state and kind.")
+
+	for _, c := range s.clusters {
+		for _, name := range slices.Sorted(maps.Keys(c.of.Present)) {
+			b.Add(s.pairs.With(c.labels, "consumergroup", name), oneIf(c.of.Present[name]))
+		}
+	}
+	b.Emit(groupPrefix+"present", "Whether an expected group exists.")
+
+	for _, o := range s.owned {
+		b.Add(s.pairs.With(o.labels, "client_id", o.of.ClientID, "host", o.of.Host), 1)
+	}
+	b.Emit(groupPrefix+"partition_owner_info", "The member that holds the partition.")
+}
+
+func (s *subjects) emitThresholds(b *exposition.Builder) {
+	for _, g := range thresholdGauges {
+		for _, r := range s.readers {
+			warn, page := g.levels(&r.of.Limits)
+			for i, value := range [...]float64{warn, page} {
+				if value != 0 {
+					b.Add(s.pairs.With(r.labels, "level", thresholdLevels[i].String()), value)
+				}
+			}
+		}
+		b.Emit(g.name, g.help)
+	}
+}

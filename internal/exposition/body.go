@@ -1,0 +1,99 @@
+package exposition
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+)
+
+// Body is the answer to a scrape. It is kept compressed only, which is a
+// fifteenth of the text and is what Prometheus asks for.
+type Body struct {
+	constant   Labels
+	compressed atomic.Pointer[[]byte]
+}
+
+// New returns an empty body that adds the given labels to every series.
+func New(constLabels map[string]string) *Body {
+	var b Body
+	var pairs Pairs
+	for _, name := range slices.Sorted(maps.Keys(constLabels)) {
+		b.constant = pairs.With(b.constant, name, constLabels[name])
+	}
+	return &b
+}
+
+// Replace encodes the families as the new body. On an error the old one stays.
+func (b *Body) Replace(gatherer prometheus.Gatherer, more ...iter.Seq[*dto.MetricFamily]) error {
+	gathered, err := gatherer.Gather()
+	if err != nil {
+		return fmt.Errorf("gather metrics: %w", err)
+	}
+
+	var out bytes.Buffer
+	if last := b.compressed.Load(); last != nil {
+		out.Grow(len(*last) + len(*last)/8)
+	}
+	compressor, err := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	text := bufio.NewWriterSize(compressor, 64<<10)
+	for _, families := range append([]iter.Seq[*dto.MetricFamily]{slices.Values(gathered)}, more...) {
+		for family := range families {
+			if err := b.encode(text, family); err != nil {
+				return fmt.Errorf("encode %s: %w", family.GetName(), err)
+			}
+		}
+	}
+	if err := text.Flush(); err != nil {
+		return err
+	}
+	if err := compressor.Close(); err != nil {
+		return err
+	}
+	b.compressed.Store(new(out.Bytes()))
+	return nil
+}
+
+func (b *Body) encode(text *bufio.Writer, family *dto.MetricFamily) error {
+	if len(b.constant) > 0 {
+		for _, metric := range family.Metric {
+			metric.Label = slices.Concat(metric.Label, b.constant)
+		}
+	}
+	_, err := expfmt.MetricFamilyToText(text, family)
+	return err
+}
+
+func (b *Body) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	compressed := b.compressed.Load()
+	if compressed == nil {
+		http.Error(w, "lagwatch is starting", http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	w.Header().Set("Vary", "Accept-Encoding")
+
+	// A write fails only when the scraper has hung up, so there is nobody to tell.
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		w.Header().Set("Content-Encoding", "gzip")
+		w.Header().Set("Content-Length", strconv.Itoa(len(*compressed)))
+		_, _ = w.Write(*compressed)
+	} else if text, err := gzip.NewReader(bytes.NewReader(*compressed)); err == nil {
+		_, _ = io.Copy(w, text)
+	}
+}
