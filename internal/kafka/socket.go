@@ -1,0 +1,58 @@
+package kafka
+
+import (
+	"context"
+	"net"
+	"sync"
+	"sync/atomic"
+)
+
+// socket is sarama's dialer and the connection that it dialled.
+type socket struct {
+	net.Conn
+	life     context.Context
+	received atomic.Int64
+	broken   atomic.Bool
+
+	mu    sync.Mutex
+	first []byte // what the peer opened with, which tells what kind of server it is
+}
+
+func (s *socket) Dial(network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(s.life, network, address)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(s.life, func() { _ = conn.Close() })
+	s.Conn = conn
+	return s, nil
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	const kept = 8
+	n, err := s.Conn.Read(p)
+	if before := s.received.Add(int64(n)) - int64(n); before < kept {
+		s.mu.Lock()
+		s.first = append(s.first, p[:min(n, kept-int(before))]...)
+		s.mu.Unlock()
+	}
+	return n, s.note(err)
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	n, err := s.Conn.Write(p)
+	return n, s.note(err)
+}
+
+func (s *socket) note(err error) error {
+	if err != nil {
+		s.broken.Store(true)
+	}
+	return err
+}
+
+func (s *socket) firstBytes() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.first
+}
