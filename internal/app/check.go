@@ -1,0 +1,140 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/config"
+	"github.com/lagwatch/lagwatch/internal/kafka"
+	"github.com/lagwatch/lagwatch/internal/report"
+)
+
+// check measures every cluster once, side by side, and returns the exit code.
+func check(ctx context.Context, c *config.Check, clusters []config.Cluster, log *slog.Logger, stdout, stderr io.Writer) int {
+	for i := range clusters {
+		narrow(&clusters[i], c)
+	}
+	watchers, err := openAll(clusters, log)
+	if err != nil {
+		return fail(stderr, exitUnknown, err)
+	}
+	defer closeAll(watchers)
+
+	snapshots := make([]*collector.Snapshot, len(watchers))
+	var collecting sync.WaitGroup
+	for i, w := range watchers {
+		collecting.Go(func() { snapshots[i] = w.Collect(ctx) })
+	}
+	collecting.Wait()
+
+	problems := lacking(c, snapshots)
+	for i, s := range snapshots {
+		snapshots[i] = selected(c, s)
+	}
+	switch measured := slices.ContainsFunc(snapshots, func(s *collector.Snapshot) bool { return len(s.Groups) > 0 }); {
+	case c.JSON:
+		err = report.JSON(stdout, snapshots...)
+	case measured || len(problems) == 0:
+		err = report.Table(stdout, snapshots...)
+	}
+	if err != nil {
+		problems = append(problems, err)
+	}
+
+	code := report.ExitCode(snapshots...)
+	for _, problem := range problems {
+		if unknown := fail(stderr, exitUnknown, problem); code != int(alerts.Page) {
+			code = unknown
+		}
+	}
+	return code
+}
+
+// narrow asks only for the named groups and topics, but for all there is to
+// know about them: no shard, series cap or fetch budget cuts a check short.
+func narrow(cluster *config.Cluster, c *config.Check) {
+	if len(c.Groups) > 0 {
+		cluster.Groups = exactly(c.Groups)
+	}
+	if len(c.Topics) > 0 {
+		cluster.Topics = exactly(c.Topics)
+	}
+	s := &cluster.Settings
+	s.Timeout, s.Shard, s.MaxSeries, s.Granularity = c.Timeout, collector.Shard{}, 0, collector.ByPartition
+	if cluster.Kafka != nil {
+		cluster.Kafka.Shard, cluster.Kafka.Exhaustive = s.Shard, true
+	} else {
+		cluster.DataHub.Shard = s.Shard
+	}
+}
+
+func exactly(names []string) kafka.Filter {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = regexp.QuoteMeta(strings.ToValidUTF8(name, "\uFFFD"))
+	}
+	return kafka.Filter{Include: regexp.MustCompile("^(?:" + strings.Join(quoted, "|") + ")$")}
+}
+
+// selected leaves out what the user did not ask about: other expected groups,
+// and groups that do not read the named topics.
+func selected(c *config.Check, s *collector.Snapshot) *collector.Snapshot {
+	narrowed := *s
+	if len(c.Groups) > 0 || len(c.Topics) > 0 {
+		narrowed.Present = nil
+	}
+	if len(c.Topics) > 0 {
+		narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g collector.Group) bool { return len(g.Topics) == 0 })
+	}
+	return &narrowed
+}
+
+// lacking says which clusters were not reached, or else which names were not found.
+func lacking(c *config.Check, snapshots []*collector.Snapshot) []error {
+	var problems []error
+	topics, hasOffsets := map[string]bool{}, map[string]bool{}
+	absent := "does not exist, or this user may not describe it"
+	for _, s := range snapshots {
+		if s.Err != nil {
+			problems = append(problems, fmt.Errorf("cannot measure %s: %w", s.Cluster, s.Err))
+		}
+		if s.ListingError != nil {
+			absent = fmt.Sprintf("was not found, but not all groups could be listed: %v", s.ListingError)
+		}
+		for _, t := range s.Topics {
+			topics[t.Name] = true
+		}
+		for _, g := range s.Groups {
+			hasOffsets[g.Name] = hasOffsets[g.Name] || len(g.Topics) > 0
+		}
+		for _, g := range s.Unmeasured {
+			hasOffsets[g.Name] = true // the report says what is wrong with it
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	for _, topic := range c.Topics {
+		if !topics[topic] {
+			problems = append(problems, fmt.Errorf("topic %q does not exist, or this user may not describe it", topic))
+		}
+	}
+	topicsExist := len(problems) == 0
+	for _, group := range c.Groups {
+		switch measured, exists := hasOffsets[group]; {
+		case !exists:
+			problems = append(problems, fmt.Errorf("group %q %s", group, absent))
+		case !measured && topicsExist:
+			problems = append(problems, fmt.Errorf("group %q has no commit or assignment on any topic in view", group))
+		}
+	}
+	return problems
+}

@@ -1,0 +1,92 @@
+package app
+
+import (
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/collectors/version"
+
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/compat"
+	"github.com/lagwatch/lagwatch/internal/config"
+	"github.com/lagwatch/lagwatch/internal/exposition"
+)
+
+// exporter turns the watchers' snapshots into what the web port serves. Only
+// notify and snapshots may be called from other goroutines.
+type exporter struct {
+	flags     *config.Flags
+	log       *slog.Logger
+	watchers  []*watcher
+	published chan struct{}
+
+	process  *prometheus.Registry
+	reloaded prometheus.Gauge
+	body     *exposition.Body
+	rendered atomic.Pointer[[]*collector.Snapshot] // one for each watcher
+}
+
+func newExporter(flags *config.Flags, watchers []*watcher, log *slog.Logger) *exporter {
+	e := &exporter{
+		flags: flags, log: log, watchers: watchers,
+		published: make(chan struct{}, 1),
+		process:   prometheus.NewRegistry(),
+		body:      exposition.New(flags.Labels),
+		reloaded: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "lagwatch_config_last_reload_successful",
+			Help: "Whether the config file was valid when it was last read.",
+		}),
+	}
+	e.reloaded.Set(1)
+	e.process.MustRegister(e.reloaded, version.NewCollector("lagwatch"),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return e
+}
+
+func (e *exporter) notify() {
+	select {
+	case e.published <- struct{}{}:
+	default:
+	}
+}
+
+// snapshots returns what /metrics was made from, so that the status page and
+// the readiness probe never run ahead of it.
+func (e *exporter) snapshots() []*collector.Snapshot { return *e.rendered.Load() }
+
+// patience is how long to put a render off so that it takes in more clusters.
+// Their cycles start together, so this gives about one render an interval and
+// never more than five, while a cluster that hangs holds nobody up for long.
+func (e *exporter) patience() time.Duration {
+	var wait time.Duration
+	for i, rendered := range e.snapshots() {
+		w := e.watchers[i]
+		switch {
+		case w.Snapshot() == rendered:
+			wait = w.cluster.Settings.Interval / 5
+		case rendered == nil:
+			return 0 // a cluster's first numbers do not wait
+		}
+	}
+	return wait
+}
+
+func (e *exporter) render() {
+	gatherers := prometheus.Gatherers{e.process}
+	all := make([]*collector.Snapshot, len(e.watchers))
+	byPartition := false
+	for i, w := range e.watchers {
+		all[i] = w.Snapshot()
+		gatherers = append(gatherers, w.counters)
+		byPartition = w.cluster.Settings.Granularity == collector.ByPartition // one flag sets it for all
+	}
+	ready := slices.DeleteFunc(slices.Clone(all), func(s *collector.Snapshot) bool { return s == nil })
+	if err := e.body.Replace(gatherers, collector.Gauges(ready...), compat.Gauges(byPartition, ready...)); err != nil {
+		e.log.Error("Cannot encode the gauges", "err", err)
+	}
+	e.rendered.Store(&all)
+}

@@ -1,0 +1,102 @@
+package app
+
+import (
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/common/version"
+	toolkit "github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/lagwatch/lagwatch/internal/config"
+	"github.com/lagwatch/lagwatch/internal/web"
+)
+
+// drainTimeout is how long scrapes in flight may take after SIGTERM.
+const drainTimeout = 2 * time.Second
+
+// serve runs until ctx ends or the web port fails. It closes the watchers.
+func serve(ctx context.Context, flags *config.Flags, watchers []*watcher, log *slog.Logger) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	e := newExporter(flags, watchers, log)
+	defer func() { closeAll(e.watchers) }()
+	listeners, err := listen(flags.Web)
+	if err != nil {
+		return err
+	}
+	log.Info("Starting lagwatch", "version", version.Info(), "clusters", len(watchers))
+	e.render()
+	for _, w := range watchers {
+		w.start(ctx, e.notify)
+	}
+
+	server := &http.Server{
+		Handler:           web.Handler(web.Options{Snapshots: e.snapshots, Metrics: e.body, MetricsPath: flags.Web.MetricsPath}),
+		ReadHeaderTimeout: 10 * time.Second,
+		WriteTimeout:      5 * time.Minute, // a stalled reader would pin an old scrape's bytes
+		IdleTimeout:       5 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() {
+		failed <- toolkit.ServeMultiple(listeners, server, &toolkit.FlagConfig{WebConfigFile: &flags.Web.ConfigFile}, log)
+	}()
+
+	var due <-chan time.Time // set while a render waits for the slower clusters
+	for {
+		select {
+		case <-e.published:
+			if wait := e.patience(); wait > 0 {
+				if due == nil {
+					due = time.After(wait)
+				}
+				continue
+			}
+		case <-due:
+		case <-hangups:
+			e.reload(ctx)
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			log.Info("Stopping")
+			drain(server)
+			return nil
+		}
+		due = nil
+		e.render()
+	}
+}
+
+func listen(c config.Web) ([]net.Listener, error) {
+	var listeners []net.Listener
+	for _, address := range c.Addresses {
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			for _, opened := range listeners {
+				_ = opened.Close()
+			}
+			return nil, err
+		}
+		if c.TLS != nil {
+			listener = tls.NewListener(listener, c.TLS)
+		}
+		listeners = append(listeners, listener)
+	}
+	return listeners, nil
+}
+
+func drain(server *http.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		_ = server.Close()
+	}
+}

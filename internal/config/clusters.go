@@ -1,0 +1,130 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/datahub"
+	"github.com/lagwatch/lagwatch/internal/kafka"
+	"github.com/lagwatch/lagwatch/internal/kafka/secure"
+)
+
+const (
+	defaultServer        = "kafka:9092" // as in kafka_exporter
+	datahubTokenVariable = "DATAHUB_GMS_TOKEN"
+	pipelinePrefix       = "urn:li:dataHubAction:"
+)
+
+// Cluster is one thing to watch. Either Kafka or DataHub is set; the caller
+// fills in their Groups, Topics, Registerer and Log.
+type Cluster struct {
+	Settings       collector.Settings
+	Groups, Topics kafka.Filter
+	Kafka          *kafka.Options
+	DataHub        *datahub.Options
+}
+
+// Clusters reads the config file, if there is one, and combines it with the flags.
+func (f *Flags) Clusters() ([]Cluster, error) {
+	file, err := readFile(f.File, f.settings.Policy.Defaults)
+	if err != nil {
+		return nil, err
+	}
+	kafkas, err := f.kafkaClusters(file)
+	if err != nil {
+		return nil, err
+	}
+	var groups []string
+	pipelines := slices.Clone(f.datahub.Pipelines)
+	for _, name := range file.expected {
+		pipeline, isPipeline := strings.CutPrefix(name, pipelinePrefix)
+		switch {
+		case isPipeline && f.datahub.URL == "":
+			return nil, fmt.Errorf("%s: expected_groups: %q is a DataHub pipeline, which needs --datahub.url", f.File, name)
+		case isPipeline:
+			pipelines = append(pipelines, pipeline)
+		case len(kafkas) == 0:
+			return nil, fmt.Errorf("%s: expected_groups: %q needs a Kafka cluster; a DataHub pipeline starts with %s", f.File, name, pipelinePrefix)
+		default:
+			groups = append(groups, name)
+		}
+	}
+
+	var clusters []Cluster
+	for _, k := range kafkas {
+		c := f.cluster(file, k.name, slices.Concat(groups, k.expected))
+		c.Kafka = &kafka.Options{Servers: k.servers, Security: k.security, Shard: f.settings.Shard, FetchBudget: f.kafka.FetchBudget}
+		clusters = append(clusters, c)
+	}
+	if f.datahub.URL != "" {
+		c, err := f.datahubCluster(file, pipelines)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(kafkas, func(k fileCluster) bool { return k.name == c.Settings.Cluster }) {
+			return nil, fmt.Errorf("DataHub and a Kafka cluster are both named %q; set --datahub.name", c.Settings.Cluster)
+		}
+		clusters = append(clusters, c)
+	}
+	return clusters, expectedPassFilters(clusters)
+}
+
+func (f *Flags) kafkaClusters(file *file) ([]fileCluster, error) {
+	servers := f.kafka.Servers
+	switch {
+	case len(file.clusters) > 0 && (len(servers) > 0 || f.kafkaName != "" || f.kafka.Security != secure.Settings{}):
+		return nil, errors.New(f.File + " lists clusters, so drop --kafka.server, --kafka.cluster-name, --tls.enabled and --sasl.enabled")
+	case len(file.clusters) > 0, len(servers) == 0 && f.datahub.URL != "":
+		return file.clusters, nil
+	case len(servers) == 0:
+		servers = []string{defaultServer}
+	}
+	return []fileCluster{{name: cmp.Or(f.kafkaName, servers[0]), servers: servers, security: f.kafka.Security}}, f.kafka.Security.Validate()
+}
+
+func (f *Flags) datahubCluster(file *file, pipelines []string) (Cluster, error) {
+	address, err := url.Parse(f.datahub.URL)
+	if err != nil || address.Host == "" {
+		return Cluster{}, errors.New("--datahub.url is not a URL such as http://datahub-gms:8080")
+	}
+	options := f.datahub
+	options.Pipelines, options.Shard = nil, f.settings.Shard
+	if options.TokenFile == "" {
+		options.Token = strings.TrimSpace(os.Getenv(datahubTokenVariable))
+	}
+	var expected []string
+	for _, pipeline := range pipelines {
+		if pipeline = strings.TrimPrefix(pipeline, pipelinePrefix); !slices.Contains(options.Pipelines, pipeline) {
+			options.Pipelines, expected = append(options.Pipelines, pipeline), append(expected, pipelinePrefix+pipeline)
+		}
+	}
+	c := f.cluster(file, cmp.Or(f.datahubName, address.Host), expected)
+	c.DataHub = &options
+	return c, nil
+}
+
+func (f *Flags) cluster(file *file, name string, expected []string) Cluster {
+	slices.Sort(expected)
+	s := f.settings
+	s.Cluster, s.Consumers = name, file.consumers
+	s.Policy.Overrides, s.Policy.Expected = file.overrides, slices.Compact(expected)
+	return Cluster{Settings: s, Groups: f.kafka.Groups, Topics: f.kafka.Topics}
+}
+
+// expectedPassFilters refuses a set-up that would page for ever.
+func expectedPassFilters(clusters []Cluster) error {
+	for _, c := range clusters {
+		for _, group := range c.Settings.Policy.Expected {
+			if !c.Groups.Allows(group) {
+				return fmt.Errorf("the group %q is expected, but --group.filter or --group.exclude leaves it out", group)
+			}
+		}
+	}
+	return nil
+}

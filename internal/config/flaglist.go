@@ -1,0 +1,69 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+
+	"github.com/lagwatch/lagwatch/collector"
+)
+
+func (f *Flags) addKafkaFlags(app *kingpin.Application) {
+	bindRepeated(app.Flag("kafka.server", "A broker to start from. Repeatable, or a comma-separated list. Default: "+defaultServer+".").
+		PlaceHolder("HOST:PORT"), &f.kafka.Servers, parseServers)
+	bind(app.Flag("kafka.cluster-name", "The kafka_cluster label. Default: the first server's address.").PlaceHolder("NAME"), &f.kafkaName, parseText)
+	app.Flag("kafka.labels", "Labels for every series.").PlaceHolder("K=V,K=V").StringVar(&f.labels)
+	for _, kind := range []string{"group", "topic"} {
+		filter := &f.kafka.Groups
+		if kind == "topic" {
+			filter = &f.kafka.Topics
+		}
+		bind(app.Flag(kind+".filter", fmt.Sprintf("Only %ss whose name holds a match.", kind)).PlaceHolder("REGEX"), &filter.Include, parseFilter)
+		bind(app.Flag(kind+".exclude", fmt.Sprintf("No %ss whose name holds a match.", kind)).PlaceHolder("REGEX"), &filter.Exclude, parseFilter)
+	}
+}
+
+func (f *Flags) addCollectFlags(app *kingpin.Application) {
+	s := &f.settings
+	bind(app.Flag("collect.interval", "Time between the starts of two cycles.").Default("15s"), &s.Interval, parsePeriod)
+	bind(app.Flag("collect.timeout", "Time for one cycle. Default: the interval.").PlaceHolder("TIME"), &s.Timeout, parsePeriod)
+	bind(app.Flag("collect.fetch-budget", "Record data to read in each cycle. 0 reads no record of your topics.").Default("16MiB"),
+		&f.kafka.FetchBudget, parseBytes)
+	bind(app.Flag("collect.granularity", "partition, or topic to drop every series with a partition label.").Default("partition"),
+		&s.Granularity, oneOf(map[string]collector.Granularity{"partition": collector.ByPartition, "topic": collector.ByTopic}))
+	app.Flag("collect.partition-owners", "Export the client and host that hold each partition.").BoolVar(&s.PartitionOwners)
+	bind(app.Flag("collect.max-series", "Drop groups past this many series in a cluster. 0 is no cap.").Default("5000000"), &f.maxSeries, parseCount)
+	bind(app.Flag("shard", "Measure only part I of N of the groups, with I from 0.").Default("0/1"), &s.Shard, parseShard)
+}
+
+func (f *Flags) addDataHubFlags(app *kingpin.Application) {
+	d := &f.datahub
+	bind(app.Flag("datahub.url", "DataHub's metadata service, to watch its Actions pipelines.").PlaceHolder("URL"), &d.URL, parseText)
+	bind(app.Flag("datahub.token-file", "A file with DataHub's access token. Default: the token in $"+datahubTokenVariable+".").
+		PlaceHolder("FILE"), &d.TokenFile, parseText)
+	bind(app.Flag("datahub.name", "DataHub's kafka_cluster label. Default: the URL's host.").PlaceHolder("NAME"), &f.datahubName, parseText)
+	bindRepeated(app.Flag("datahub.pipeline", "A pipeline that must have a checkpoint. Repeatable.").PlaceHolder("NAME"), &d.Pipelines, parseOneName)
+	app.Flag("datahub.record-times", "Poll one event of each waiting pipeline for its time.").BoolVar(&d.RecordTimes)
+}
+
+func (f *Flags) addProcessFlags(app *kingpin.Application) {
+	bind(app.Flag("config.file", "A YAML file with clusters, expected groups and overrides. SIGHUP reloads it.").PlaceHolder("FILE"), &f.File, parseText)
+	app.Flag("config.check", "Validate the flags and files, and exit.").BoolVar(&f.ConfigCheck)
+
+	bindRepeated(app.Flag("web.listen-address", "Where to serve HTTP. Repeatable.").Default(":9308"), &f.Web.Addresses, parseOneName)
+	bind(app.Flag("web.telemetry-path", "The path of the gauges.").Default("/metrics"), &f.Web.MetricsPath, parseMetricsPath)
+	bind(app.Flag("web.config.file", "An exporter-toolkit file for TLS and basic auth on the web port.").PlaceHolder("FILE"), &f.Web.ConfigFile, parseText)
+
+	bind(app.Flag("log.level", "debug, info, warn or error. Default: info; check logs nothing.").PlaceHolder("LEVEL"), &f.Log.Level,
+		func(text string) (*promslog.Level, error) {
+			level := promslog.NewLevel()
+			return level, level.Set(strings.Replace(canonical(text), "warning", "warn", 1))
+		})
+	bind(app.Flag("log.format", "logfmt or json.").Default("logfmt"), &f.Log.Format,
+		func(text string) (*promslog.Format, error) {
+			format := promslog.NewFormat()
+			return format, format.Set(canonical(text))
+		})
+}

@@ -1,0 +1,138 @@
+// Package config reads the command line and the config file, and turns them
+// into the list of clusters to watch.
+package config
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	"github.com/prometheus/common/version"
+
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/compat"
+	"github.com/lagwatch/lagwatch/internal/datahub"
+	"github.com/lagwatch/lagwatch/internal/kafka"
+)
+
+// Flags is the command line.
+type Flags struct {
+	Check       *Check // nil unless the command is check
+	File        string
+	ConfigCheck bool
+	Web         Web
+	Labels      map[string]string // for every series
+	Log         promslog.Config
+	Notes       []string // what was accepted but has no effect
+
+	settings    collector.Settings // what all clusters share
+	maxSeries   int64
+	kafka       kafka.Options
+	kafkaName   string
+	security    securityFlags
+	labels      string
+	datahub     datahub.Options
+	datahubName string
+}
+
+// Check holds the flags of the check command.
+type Check struct {
+	Groups, Topics []string // exact names; none means all
+	JSON           bool
+	Timeout        time.Duration
+}
+
+// Web says how to serve HTTP.
+type Web struct {
+	Addresses   []string
+	MetricsPath string
+	ConfigFile  string      // exporter-toolkit's
+	TLS         *tls.Config // from kafka_exporter's flags; nil without them
+}
+
+// Parse reads the command line. For --help and --version it writes to out and
+// ends the process.
+func Parse(args []string, out io.Writer) (*Flags, error) {
+	app := kingpin.New("lagwatch", "A Prometheus exporter for Kafka consumer lag and checkpoint age.")
+	app.UsageWriter(out).Version(version.Print("lagwatch")).HelpFlag.Short('h')
+
+	f := &Flags{}
+	f.addKafkaFlags(app)
+	f.security.add(app)
+	f.addCollectFlags(app)
+	f.addAlertFlags(app)
+	f.addDataHubFlags(app)
+	f.addProcessFlags(app)
+	legacy := compat.AddFlags(app)
+	app.Command("serve", "Collect in the background, and serve the gauges and a status page.").Default()
+	check := addCheckCommand(app)
+
+	args, err := compat.Args(app, args)
+	if err != nil {
+		return nil, err
+	}
+	command, err := app.Parse(args)
+	if err != nil {
+		return nil, err
+	}
+	if command == "check" {
+		f.Check = check
+	}
+	return f, f.finish(legacy)
+}
+
+func addCheckCommand(app *kingpin.Application) *Check {
+	c := &Check{}
+	command := app.Command("check", "Measure once and exit with 0 (ok), 1 (warn), 2 (page) or 3 (could not measure).")
+	bindRepeated(command.Flag("group", "Only this group, by its exact name. Repeatable.").PlaceHolder("NAME"), &c.Groups, parseOneName)
+	bindRepeated(command.Flag("topic", "Only this topic, by its exact name. Repeatable.").PlaceHolder("NAME"), &c.Topics, parseOneName)
+	bind(command.Flag("output", "table or json.").Default("table"), &c.JSON, oneOf(map[string]bool{"table": false, "json": true}))
+	bind(command.Flag("timeout", "How long to measure at most.").Default("30s"), &c.Timeout, parsePeriod)
+	return c
+}
+
+// finish checks what concerns more than one flag.
+func (f *Flags) finish(legacy *compat.Flags) (err error) {
+	if err := legacy.Validate(); err != nil {
+		return err
+	}
+	if err := f.validateThresholds(); err != nil {
+		return err
+	}
+	if err := f.setLabels(legacy.Labels(f.labels)); err != nil {
+		return err
+	}
+	if f.Web.TLS, err = legacy.WebTLS(); err != nil {
+		return err
+	}
+	if f.Web.TLS != nil && f.Web.ConfigFile != "" {
+		return errors.New("--server.tls.enabled and --web.config.file both set up the web port; give one")
+	}
+	if f.datahub.URL == "" && len(f.datahub.Pipelines) > 0 {
+		return errors.New("--datahub.pipeline needs --datahub.url")
+	}
+	f.settings.MaxSeries = int(f.maxSeries)
+	f.kafka.Security, f.Notes = f.security.settings(legacy)
+	f.Notes = append(f.Notes, legacy.Notes()...)
+	return nil
+}
+
+// ownRoutes are the paths that the status page and the probes take.
+var ownRoutes = []string{"/", "/group", "/api/v1/groups", "/healthz", "/-/ready"}
+
+func parseMetricsPath(text string) (string, error) {
+	path := "/" + strings.TrimPrefix(text, "/")
+	if slices.Contains(ownRoutes, path) {
+		return "", fmt.Errorf("%s is taken by another page", path)
+	}
+	if strings.ContainsAny(path, " \t{}?#%") || strings.Contains(path, "//") || strings.Contains(path, "/.") {
+		return "", fmt.Errorf("%q is not a plain path, such as /metrics", text)
+	}
+	return path, nil
+}

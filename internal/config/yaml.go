@@ -1,0 +1,197 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	promconfig "github.com/prometheus/common/config"
+	"go.yaml.in/yaml/v3"
+)
+
+// node is a YAML value that knows its place, so that errors name line and key.
+type node struct {
+	value *yaml.Node
+	line  int
+	path  string
+}
+
+// reader stores one node's value.
+type reader func(node) error
+
+// keys has a reader for each key that a mapping may have.
+type keys map[string]reader
+
+// parseYAML returns the one document in content.
+func parseYAML(content []byte) (node, error) {
+	root := node{value: &yaml.Node{Kind: yaml.MappingNode}, line: 1}
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	for found := false; ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return root, nil
+		}
+		if err == nil {
+			err = document.Decode(new(any)) // refuses aliases that loop or explode
+		}
+		if err != nil {
+			return root, syntaxError(err)
+		}
+		next := root.child(document.Content[0], document.Content[0].Line, "")
+		switch {
+		case next.isNull():
+		case found:
+			return root, next.errorf("a second YAML document starts here; put everything in one")
+		default:
+			root, found = next, true
+		}
+	}
+}
+
+func syntaxError(err error) error {
+	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
+	switch {
+	case strings.Contains(text, "unknown anchor"): // this and the next would quote what may be a password
+		text = "a value starts with * but names no anchor; put it in quotes"
+	case strings.Contains(text, "cannot decode"):
+		text = "a value starts with !!, which YAML takes for a tag; put it in quotes"
+	case strings.Contains(text, "cannot start any token"):
+		text += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
+	case strings.Contains(text, "unknown escape"):
+		text += " (put patterns and Windows paths in single quotes)"
+	}
+	return errors.New(strings.Join(strings.Fields(text), " "))
+}
+
+func (n node) child(value *yaml.Node, line int, path string) node {
+	if value.Kind == yaml.AliasNode {
+		value = value.Alias
+	}
+	return node{value, line, strings.TrimPrefix(n.path+path, ".")}
+}
+
+func (n node) isNull() bool   { return n.value.ShortTag() == "!!null" }
+func (n node) isScalar() bool { return n.value.Kind == yaml.ScalarNode && !n.isNull() }
+func (n node) text() string   { return strings.TrimSpace(n.value.Value) }
+
+func (n node) errorf(format string, args ...any) error { return n.wrap(fmt.Errorf(format, args...)) }
+
+func (n node) wrap(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case n.path == "":
+		return fmt.Errorf("line %d: %w", n.line, err)
+	}
+	return fmt.Errorf("line %d: %s: %w", n.line, n.path, err)
+}
+
+// mapping hands each value to its key's reader. No value at all is an empty mapping.
+func (n node) mapping(known keys) error { return n.merge(known, map[string]bool{}) }
+
+// merge reads the keys that are not yet done, then those that << brings in.
+func (n node) merge(known keys, done map[string]bool) error {
+	if n.value.Kind != yaml.MappingNode && !n.isNull() {
+		return n.errorf("expected keys (%s), each followed by a colon and a space", keysOf(known))
+	}
+	var merged []node
+	seen := map[string]bool{}
+	for i := 0; i < len(n.value.Content); i += 2 {
+		key := n.value.Content[i]
+		name := canonical(key.Value)
+		value := n.child(n.value.Content[i+1], key.Line, "."+name)
+		here := node{line: key.Line, path: n.path}
+		switch read := known[name]; {
+		case key.ShortTag() == "!!merge":
+			merged = node{value.value, key.Line, n.path}.items()
+		case read == nil && value.isNull(): // not quoted: it may be the tail of a password
+			return here.errorf("an unknown key with no value; put a space after each colon, and quotes round a value with a comma")
+		case read == nil:
+			return here.errorf("unknown key %q; the keys here are %s", key.Value, keysOf(known))
+		case seen[name]:
+			return value.errorf("is given twice")
+		case !done[name]:
+			if err := read(value); err != nil {
+				return err
+			}
+		}
+		seen[name], done[name] = true, true
+	}
+	for _, other := range merged {
+		if err := other.merge(known, done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// items takes a lone value as a list of one.
+func (n node) items() []node {
+	if n.isNull() {
+		return nil
+	}
+	if n.value.Kind != yaml.SequenceNode {
+		return []node{n}
+	}
+	items := make([]node, len(n.value.Content))
+	for i, item := range n.value.Content {
+		items[i] = n.child(item, item.Line, fmt.Sprintf("[%d]", i))
+	}
+	return items
+}
+
+func each(read reader) reader {
+	return func(n node) error {
+		for _, item := range n.items() {
+			if err := read(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func scalar[T any](target *T, parse parser[T]) reader {
+	return func(n node) (err error) {
+		switch {
+		case n.isNull():
+			return n.errorf("has no value")
+		case !n.isScalar():
+			return n.errorf("must be one value; put it in quotes if it starts with [ or {")
+		case !strings.HasPrefix(n.value.ShortTag(), "!!"):
+			return n.errorf("starts with !, which YAML takes for a tag; put it in quotes")
+		}
+		*target, err = parse(n.text())
+		return n.wrap(err)
+	}
+}
+
+func optional[T any](target **T, parse parser[T]) reader {
+	return func(n node) error {
+		*target = new(T)
+		return scalar(*target, parse)(n)
+	}
+}
+
+// list leaves target empty but not nil for [], which an override tells from no key.
+func list(target *[]string, parse parser[[]string]) reader {
+	return func(n node) error {
+		*target = []string{}
+		return each(func(item node) error {
+			var values []string
+			err := scalar(&values, parse)(item)
+			*target = append(*target, values...)
+			return err
+		})(n)
+	}
+}
+
+// secret keeps the spaces that a quoted value has.
+func secret(target *promconfig.Secret) reader {
+	return func(n node) error {
+		return scalar(target, func(string) (promconfig.Secret, error) { return promconfig.Secret(n.value.Value), nil })(n)
+	}
+}

@@ -1,0 +1,17 @@
+// Lagwatch is a Prometheus exporter for Kafka consumer lag and checkpoint age.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/lagwatch/lagwatch/internal/app"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(app.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
