@@ -14,16 +14,23 @@ import (
 	"time"
 )
 
-// Build returns the path of a lagwatch binary: $LAGWATCH_BINARY, or else one that it builds in dir,
-// with the race detector if this process has it. The working directory must be inside the module.
+// Build returns the path of a lagwatch binary: $LAGWATCH_BINARY, or else one that it builds in dir.
 func Build(ctx context.Context, dir string) (string, error) {
 	if path := os.Getenv("LAGWATCH_BINARY"); path != "" {
 		return path, nil
 	}
+	return BuildCommand(ctx, dir, "github.com/lagwatch/lagwatch")
+}
+
+// BuildCommand builds a main package in dir, with the race detector if this process has it, and
+// returns the binary's path. The working directory must be inside the module.
+func BuildCommand(ctx context.Context, dir, pkg string) (string, error) {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	path := filepath.Join(dir, "lagwatch")
-	_, err := output(exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-o", path, "github.com/lagwatch/lagwatch"))
+	path := filepath.Join(dir, filepath.Base(pkg))
+	build := exec.CommandContext(ctx, "go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-o", path, pkg)
+	build.Env = append(os.Environ(), "GOTMPDIR="+dir) // an interrupted build does not clean up
+	_, err := output(build)
 	return path, err
 }
 
