@@ -59,6 +59,7 @@ func (s *Source) poll(ctx context.Context, logical string, from *token) (*pollRe
 	if from != nil {
 		query.Set("offsetId", from.String())
 		query.Set("limit", "1")
+		query.Set("pollTimeoutSeconds", "3") // a cold consumer needs a moment; the event ends the wait
 	}
 	privilege := "the privilege GET_METADATA_CHANGE_LOG_EVENTS"
 	if logical == platformEvents {
