@@ -104,7 +104,8 @@ func lacking(c *config.Check, snapshots []*collector.Snapshot) []error {
 	absent := "does not exist, or this user may not describe it"
 	for _, s := range snapshots {
 		if s.Err != nil {
-			problems = append(problems, fmt.Errorf("cannot measure %s: %w", s.Cluster, s.Err))
+			// A cluster that is named after its server would be named twice.
+			problems = append(problems, fmt.Errorf("cannot measure %s: %s", s.Cluster, strings.TrimPrefix(s.Err.Error(), s.Cluster+": ")))
 		}
 		if s.ListingError != nil {
 			absent = fmt.Sprintf("was not found, but not all groups could be listed: %v", s.ListingError)

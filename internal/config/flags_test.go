@@ -110,7 +110,7 @@ func TestBadFlags(t *testing.T) {
 		"--datahub.url=gms":               "is not a URL",
 		"--server.tls.enabled":            "needs --server.tls.cert-file",
 		"--tls.enabled --tls.ca-file=no":  "no such file",
-		"--tls.enabled --tls.key-file=no": "client cert",
+		"--tls.enabled --tls.key-file=no": "cert_file must be configured",
 
 		"--sasl.enabled":                         "needs a mechanism",
 		"--sasl.mechanism=md5":                   "is not one of plain",

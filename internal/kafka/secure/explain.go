@@ -33,6 +33,19 @@ func (s Settings) Explain(err error, first []byte) error {
 	return err
 }
 
+// IsLoginError reports whether err comes from a login. Any request may fail so,
+// since sarama logs in again when the broker's session runs out.
+func IsLoginError(err error) bool {
+	_, ours := errors.AsType[setupError](err)
+	return ours || errors.Is(err, sarama.ErrSASLAuthenticationFailed) || errors.Is(err, sarama.ErrIllegalSASLState) ||
+		errors.Is(err, sarama.ErrUnsupportedSASLMechanism) || isKerberosError(err)
+}
+
+// isKerberosError goes by the text, because gokrb5's errors wrap nothing.
+func isKerberosError(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "[Root cause: ")
+}
+
 type explained struct {
 	cause string
 	err   error
@@ -107,7 +120,7 @@ func (s Settings) explainLogin(err error, _ []byte) string {
 		return "the broker refused the Kerberos ticket" + brokerWords(err)
 	case refused:
 		return fmt.Sprintf("the broker refused the login of %q with %s: wrong username or password", s.SASL.Username, mechanism)
-	case mechanism == Kerberos && strings.Contains(err.Error(), "[Root cause: "): // gokrb5's errors wrap nothing
+	case isKerberosError(err):
 		return "the Kerberos login failed: " + err.Error()
 	}
 	return ""

@@ -1,0 +1,62 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/lagwatch/lagwatch/internal/testbed"
+)
+
+const reloaded = "lagwatch_config_last_reload_successful"
+
+func TestReload(t *testing.T) {
+	addr := kafka.Get(t).Addr()
+	s := stageLag(t, addr, "reloaded", 6)
+	_, other := testbed.StartFake(t)
+	stageLag(t, other, "reloaded", 60)
+	in := func(cluster string, more ...string) []string {
+		return append([]string{"kafka_cluster", cluster, "consumergroup", "reloaded"}, more...)
+	}
+	warnsAt := func(lag float64) testbed.Want {
+		return testbed.Is(lag, "kafka_consumergroup_lag_threshold", in("a", "level", "warn")...)
+	}
+
+	file := configFile(t, fmt.Sprintf("clusters: [{name: a, servers: [%q]}]\noverrides: [{lag: {warn: 1}}]", addr))
+	l := testbed.Serve(t, "--config.file="+file)
+	reload := func(format string, args ...any) {
+		must(t, os.WriteFile(file, fmt.Appendf(nil, format, args...), 0o600))
+		l.Signal(syscall.SIGHUP)
+	}
+	l.Await(warnsAt(1), testbed.Is(1, reloaded))
+
+	// This counter lives only in the collector's memory, as its clocks do.
+	s.Commit("reloaded", "reloaded", 0, 7)
+	remembers := testbed.Is(3, "kafka_consumergroup_committed_records_total", in("a")...)
+	l.Await(remembers)
+
+	reload("overrides: [{lag: {warn: soon}}]")
+	l.AwaitLog("line 1: overrides[0].lag.warn")
+	l.Await(testbed.Is(0, reloaded), warnsAt(1), remembers)
+
+	reload("clusters: [{name: b, servers: [%q]}, {name: a, servers: [%q], expected_groups: [gone]}]\noverrides: [{lag: {warn: 2}}]", other, addr)
+	l.Await(testbed.Is(1, reloaded), warnsAt(2), remembers, testbed.Is(60, lagGauge, in("b")...),
+		testbed.Is(0, "kafka_consumergroup_present", "kafka_cluster", "a"), testbed.Absent("kafka_consumergroup_present", "kafka_cluster", "b"))
+
+	reload("clusters: [{name: a, servers: [%q]}]", other)
+	l.Await(testbed.Is(60, lagGauge, in("a")...), testbed.Absent("lagwatch_up", "kafka_cluster", "b"),
+		testbed.Absent("lagwatch_kafka_requests_total", "kafka_cluster", "b"))
+}
+
+func TestClusterThatHangsHoldsNoOtherUp(t *testing.T) {
+	addr := kafka.Get(t).Addr()
+	s := stageLag(t, addr, "beside", 6)
+	file := configFile(t, fmt.Sprintf("clusters: [{name: hangs, servers: %q}, {name: down, servers: %q}, {name: live, servers: %q}]",
+		listen(t, silence), testbed.FreeAddr(), addr))
+	l := testbed.Serve(t, "--config.file="+file, "--collect.interval=500ms", "--collect.timeout=1h")
+
+	l.Await(testbed.Is(6, lagGauge, "consumergroup", "beside"), testbed.Is(0, "lagwatch_up", "kafka_cluster", "down"))
+	s.Write("beside", 0, 1)
+	l.Await(testbed.Is(7, lagGauge, "consumergroup", "beside"))
+}
