@@ -2,6 +2,9 @@
 export LAGWATCH_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lagwatch/tools
 export PATH := $(PATH):$(LAGWATCH_TOOLS)/bin:/usr/sbin
 
+# Builds internal/cmd/<target> and runs it. Under `go run` it would miss make's SIGTERM, and Ctrl-C would read as an error.
+run-command = go build -o "$(LAGWATCH_TOOLS)/cmd/" ./internal/cmd/$@ && exec "$(LAGWATCH_TOOLS)/cmd/$@" $(ARGS)
+
 .PHONY: build demo test lint stack bench dashboards dist
 
 # The binary, as ./lagwatch.
@@ -10,7 +13,7 @@ build:
 
 # lagwatch on an embedded broker with scripted consumers. Needs only Go.
 demo:
-	@go run ./internal/cmd/demo $(ARGS)
+	@$(run-command)
 
 # Every test, after installing what they need. ARGS go to `go test`; RACE=1 turns on the race detector.
 test:
@@ -24,11 +27,11 @@ lint:
 # The demo's consumers on real Kafka, with Prometheus and Alertmanager.
 stack:
 	scripts/setup stack
-	@go run ./internal/cmd/stack $(ARGS)
+	@$(run-command)
 
 bench:
 	scripts/setup kafka
-	@go run ./internal/cmd/bench $(ARGS)
+	@$(run-command)
 
 # Rewrites dashboards/*.json.
 dashboards:
