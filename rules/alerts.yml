@@ -308,7 +308,8 @@ groups:
             {{ .Labels.shard }}/{{ .Labels.shards }}{{ end }}.
           runbook_url: https://github.com/lagwatch/lagwatch/blob/main/docs/runbook.md#lagwatchshardmissing
 
-      # Only a replica that reaches Kafka can vouch for the groups.
+      # Only a replica that reaches Kafka can vouch for the groups. Unsupported ones, such as
+      # share groups, are a standing limit and no fault.
       - alert: LagwatchGroupsUnmeasured
         expr: |
           min without (instance, pod) (
@@ -355,20 +356,4 @@ groups:
             lagwatch cannot read the offsets of some partitions for {{ printf "%.0f" $value }} of the groups
             on {{ $labels.kafka_cluster }}, so lag there goes unseen.
           runbook_url: https://github.com/lagwatch/lagwatch/blob/main/docs/runbook.md#lagwatchpartitionsunmeasured
-          status_url: *cluster_status
-
-      - alert: LagwatchGroupsUnsupported
-        expr: |
-          min without (instance, pod) (
-            lagwatch_unmeasured_groups{reason="unsupported"} and ignoring (reason) lagwatch_up == 1
-          ) > 0
-        for: 15m
-        keep_firing_for: 5m
-        labels:
-          severity: warning
-        annotations:
-          summary: >-
-            lagwatch leaves out {{ printf "%.0f" $value }} of the groups on {{ $labels.kafka_cluster }}:
-            it cannot measure their type.
-          runbook_url: https://github.com/lagwatch/lagwatch/blob/main/docs/runbook.md#lagwatchgroupsunsupported
           status_url: *cluster_status

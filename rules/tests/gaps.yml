@@ -58,7 +58,6 @@ tests:
     alert_rule_test:
       - {eval_time: 19m, alertname: LagwatchGroupsUnmeasured, exp_alerts: []}
       - {eval_time: 19m, alertname: LagwatchGroupListIncomplete, exp_alerts: []}
-      - {eval_time: 19m, alertname: LagwatchGroupsUnsupported, exp_alerts: []}
       - eval_time: 23m
         alertname: LagwatchGroupListIncomplete
         exp_alerts:
@@ -79,14 +78,6 @@ tests:
             exp_annotations:
               summary: "lagwatch leaves out 700 of the groups on prod: they do not fit under --collect.max-series."
               runbook_url: *unmeasured
-              status_url: *status
-      - eval_time: 40m
-        alertname: LagwatchGroupsUnsupported
-        exp_alerts:
-          - exp_labels: {severity: warning, kafka_cluster: prod, reason: unsupported}
-            exp_annotations:
-              summary: "lagwatch leaves out 3 of the groups on prod: it cannot measure their type."
-              runbook_url: https://github.com/lagwatch/lagwatch/blob/main/docs/runbook.md#lagwatchgroupsunsupported
               status_url: *status
 
   - name: unmeasured partitions are one page for the cluster, counting groups that could page
