@@ -1,0 +1,5 @@
+apiVersion: v2
+name: lagwatch
+description: Prometheus exporter for Kafka consumer lag and checkpoint age
+type: application
+version: 0.1.0

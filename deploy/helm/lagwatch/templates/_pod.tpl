@@ -1,0 +1,84 @@
+{{/* The selector and the pod template of a workload. Takes root, and optionally labels for both. */}}
+{{- define "lagwatch.pods" -}}
+{{- $values := .root.Values }}
+{{- $selector := merge (include "lagwatch.selector" .root | fromYaml) (.labels | default dict) }}
+{{- $checksum := dict "checksum/config" (include "lagwatch.config" .root | sha256sum) -}}
+selector:
+  matchLabels: {{- toYaml $selector | nindent 4 }}
+template:
+  metadata:
+    labels: {{- merge $selector $values.podLabels | toYaml | nindent 6 }}
+    annotations: {{- merge $checksum $values.podAnnotations | toYaml | nindent 6 }}
+  spec: {{- mergeOverwrite (include "lagwatch.podSpec" .root | fromYaml) $values.podSpec | toYaml | nindent 4 }}
+{{- end }}
+
+{{- define "lagwatch.podSpec" -}}
+{{- $name := include "lagwatch.name" . }}
+{{- $sharded := gt (int .Values.shards) 1 -}}
+serviceAccountName: {{ $name }}
+automountServiceAccountToken: false
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+containers:
+  - name: lagwatch
+    image: {{ required "set image: none is published, so build the Dockerfile and push it" .Values.image | quote }}
+    args:
+      - --web.listen-address=:{{ int .Values.port }}
+      - --config.file=/etc/lagwatch/config/lagwatch.yml
+      {{- if $sharded }}
+      - --shard=$(POD_INDEX)/{{ int .Values.shards }}
+      {{- end }}
+      {{- range .Values.servers }}
+      - {{ print "--kafka.server=" . | quote }}
+      {{- end }}
+      {{- range .Values.args }}
+      - {{ quote . }}
+      {{- end }}
+    {{- if or $sharded .Values.env }}
+    env:
+      {{- if $sharded }}
+      - name: POD_INDEX
+        valueFrom:
+          fieldRef:
+            fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
+      {{- end }}
+      {{- with .Values.env }}{{ toYaml . | nindent 6 }}{{ end }}
+    {{- end }}
+    ports:
+      - {name: http, containerPort: {{ int .Values.port }}}
+    {{- /* The kubelet has no password or client certificate for a secured web port. */}}
+    {{- $secured := regexMatch `(?m)^--(web\.config\.file|server\.tls\.enabled)` (join "\n" .Values.args) }}
+    {{- range $probe, $path := dict "livenessProbe" "/healthz" "readinessProbe" "/-/ready" }}
+    {{ $probe }}:
+      {{- if $secured }}
+      tcpSocket: {port: http}
+      {{- else }}
+      httpGet: {port: http, path: {{ $path }}}
+      {{- end }}
+      timeoutSeconds: 5
+    {{- end }}
+    resources: {{ toJson .Values.resources }}
+    securityContext:
+      readOnlyRootFilesystem: true
+      allowPrivilegeEscalation: false
+      capabilities: {drop: [ALL]}
+    {{- /* Whole folders, since a file mounted by subPath never sees a rotation. */}}
+    volumeMounts:
+      - {name: config, mountPath: /etc/lagwatch/config, readOnly: true}
+      {{- if .Values.secrets }}
+      - {name: secrets, mountPath: /etc/lagwatch/secrets, readOnly: true}
+      {{- end }}
+      {{- range $i, $secret := .Values.existingSecrets }}
+      - {name: existing-{{ $i }}, mountPath: {{ print "/etc/lagwatch/existing-secrets/" $secret | quote }}, readOnly: true}
+      {{- end }}
+volumes:
+  - {name: config, secret: {secretName: {{ $name }}-config}}
+  {{- if .Values.secrets }}
+  - {name: secrets, secret: {secretName: {{ $name }}-secrets}}
+  {{- end }}
+  {{- range $i, $secret := .Values.existingSecrets }}
+  - {name: existing-{{ $i }}, secret: {secretName: {{ quote $secret }}}}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,49 @@
+# Required. No image is published: build the Dockerfile and push it to your registry.
+image: ""
+
+# Brokers to start from, as HOST:PORT. Leave it empty if config lists clusters.
+servers: []
+# More flags, such as --kafka.cluster-name=prod. Passwords go in secrets, not here.
+args: []
+env: []
+# The config file, as a map or as text (--set-file config=lagwatch.yml). A change restarts the pods.
+config:
+
+# File name to content, mounted in /etc/lagwatch/secrets/.
+secrets: {}
+# Names of your own Secrets, each mounted in /etc/lagwatch/existing-secrets/NAME/.
+existingSecrets: []
+
+# Whole copies of lagwatch. The rules merge them.
+replicas: 1
+# Above 1, each replica is a StatefulSet of this many pods that split the groups. Needs Kubernetes 1.28.
+shards: 1
+
+port: 9308
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+podLabels: {}
+podAnnotations: {}
+# Laid over the pod's spec: imagePullSecrets, nodeSelector, affinity, tolerations and the like.
+podSpec: {}
+serviceAccount:
+  annotations: {}
+
+# These two need the Prometheus Operator. Their labels are for its selectors.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  # Laid over the endpoint: scheme, tlsConfig, basicAuth, relabelings and the like.
+  endpoint:
+    interval: 15s
+# The rules cover every lagwatch that a Prometheus scrapes, so turn them on in one release only.
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# One ConfigMap for each dashboard, for Grafana's sidecar.
+dashboards:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
