@@ -1,0 +1,157 @@
+package packages_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/lagwatch/lagwatch/internal/testbed"
+)
+
+// startPod does the kubelet's part for one pod of a workload: it mounts the manifest's Secrets under
+// a temporary root, fills in $(VARIABLES), starts the real binary and waits for the probes.
+func (m manifest) startPod(t *testing.T, workload object, index int) exporter {
+	t.Helper()
+	pod, root := workload.Spec.Template.Spec, t.TempDir()
+	c := pod.Containers[0]
+	replacements := []string{"/etc/lagwatch/", root + "/etc/lagwatch/"}
+	for _, v := range c.Env {
+		if workload.Kind == "StatefulSet" && v.From.Field.Path == "metadata.labels['apps.kubernetes.io/pod-index']" {
+			v.Value = strconv.Itoa(index)
+		}
+		replacements = append(replacements, "$("+v.Name+")", v.Value)
+	}
+	fill := strings.NewReplacer(replacements...).Replace
+
+	volumes := map[string]map[string]string{}
+	for _, volume := range pod.Volumes {
+		i := slices.IndexFunc(m, func(o object) bool { return o.Kind == "Secret" && o.Metadata.Name == volume.Secret.Name })
+		if i < 0 {
+			t.Fatalf("there is no Secret %s", volume.Secret.Name)
+		}
+		volumes[volume.Name] = m[i].Data
+	}
+	for _, mount := range c.Mounts {
+		for name, encoded := range volumes[mount.Name] {
+			content, err := base64.StdEncoding.DecodeString(encoded)
+			must(t, err)
+			write(t, filepath.Join(root, mount.Path, name), fill(string(content)))
+		}
+	}
+
+	if !slices.Contains(c.Args, fmt.Sprint("--web.listen-address=:", c.Ports[0]["containerPort"])) {
+		t.Errorf("%q do not listen on %v", c.Args, c.Ports)
+	}
+	var args []string
+	for _, arg := range c.Args {
+		args = append(args, fill(arg))
+	}
+	e := start(t, testbed.Binary(t), args...)
+	e.await(t, testbed.Is(1, "lagwatch_up"))
+	for _, p := range []probe{c.Liveness, c.Readiness} {
+		response, err := http.Get(e.url + p.HTTP.Path)
+		must(t, err)
+		must(t, response.Body.Close())
+		if response.StatusCode != http.StatusOK || p.HTTP.Port != c.Ports[0]["name"] {
+			t.Errorf("the probe %+v gets %s", *p.HTTP, response.Status)
+		}
+	}
+	return e
+}
+
+func TestChartLogsInWithASecretFromValues(t *testing.T) {
+	t.Parallel()
+	stageLag(t, "values", "values")
+	m := render(t, chart, fmt.Sprintf(`
+servers: [%s]
+port: 9404
+secrets: {password: %s}
+args: [--sasl.enabled, --sasl.mechanism=plain, --sasl.username=lagwatch, --sasl.password-file=/etc/lagwatch/secrets/password]
+config:
+  overrides:
+    - match: {group: values}
+      lag: {warn: 20000000, page: off}
+`, kafka.Get(t).ListenerAddr("LOGIN"), password))
+	deployment := m.only(t, 1, "Deployment")[0]
+	if strings.Contains(fmt.Sprint(deployment), password) {
+		t.Errorf("the password is in the Deployment: %v", deployment)
+	}
+	m.startPod(t, deployment, 0).await(t, testbed.Is(6, lagGauge, "consumergroup", "values"),
+		testbed.Is(20000000, "kafka_consumergroup_lag_threshold", "consumergroup", "values"))
+}
+
+func TestChartLogsInWithAnExistingSecret(t *testing.T) {
+	t.Parallel()
+	stageLag(t, "existing", "existing")
+	m := render(t, chart, fmt.Sprintf(`
+existingSecrets: [kafka-user]
+config: |
+  clusters:
+    - name: prod
+      servers: [%s]
+      sasl: {mechanism: plain, username: lagwatch, password_file: /etc/lagwatch/existing-secrets/kafka-user/password}
+`, kafka.Get(t).ListenerAddr("LOGIN")))
+	m = append(m, object{Kind: "Secret", Metadata: metadata{Name: "kafka-user"},
+		Data: map[string]string{"password": base64.StdEncoding.EncodeToString([]byte(password))}})
+	m.startPod(t, m.only(t, 1, "Deployment")[0], 0).await(t, testbed.Is(6, lagGauge, "consumergroup", "existing", "kafka_cluster", "prod"))
+}
+
+func TestChartShardsCoverEachGroupOnce(t *testing.T) {
+	t.Parallel()
+	groups := strings.Fields("a b c d e f")
+	stageLag(t, "sharded", groups...)
+	m := render(t, chart, "shards: 3\nreplicas: 2\nserviceMonitor: {enabled: true}\nservers: ["+kafka.Get(t).Addr()+"]")
+	m.only(t, 0, "Deployment")
+	sets := m.only(t, 2, "StatefulSet")
+	for i, set := range sets {
+		if !set.selects(set.Spec.Template.Metadata.Labels) || set.selects(sets[1-i].Spec.Template.Metadata.Labels) {
+			t.Errorf("%s does not select just its own pods", set.Metadata.Name)
+		}
+		m.wantScraped(t, set)
+	}
+
+	together := testbed.Metrics{}
+	for index := range sets[1].Spec.Replicas {
+		scrape := m.startPod(t, sets[1], index).await(t, testbed.Is(1, "lagwatch_shard_info", "shard", strconv.Itoa(index), "shards", "3"))
+		together[lagGauge] = append(together[lagGauge], scrape[lagGauge]...)
+		wantNoTargetLabels(t, scrape)
+	}
+	for _, group := range groups {
+		must(t, together.Check(testbed.Is(6, lagGauge, "consumergroup", group)))
+	}
+}
+
+// wantScraped follows the chain from the ServiceMonitor to a workload's port.
+func (m manifest) wantScraped(t *testing.T, workload object) {
+	t.Helper()
+	monitor, service, pod := m.only(t, 1, "ServiceMonitor")[0], m.only(t, 1, "Service")[0], workload.Spec.Template
+	port := service.Spec.Ports[0]
+	if !monitor.selects(service.Metadata.Labels) || monitor.Spec.Endpoints[0]["port"] != port["name"] {
+		t.Errorf("the ServiceMonitor misses the Service: %+v", monitor.Spec)
+	}
+	if !service.selects(pod.Metadata.Labels) || port["targetPort"] != pod.Spec.Containers[0].Ports[0]["name"] {
+		t.Errorf("the Service misses the pods of %s: %+v", workload.Metadata.Name, service.Spec)
+	}
+	if len(monitor.Spec.Rest) > 0 {
+		t.Errorf("the ServiceMonitor may add labels that keep the rules from merging pods: %v", monitor.Spec.Rest)
+	}
+}
+
+// wantNoTargetLabels looks for the labels that the Prometheus Operator gives a target, since Prometheus would rename lagwatch's.
+func wantNoTargetLabels(t *testing.T, scrape testbed.Metrics) {
+	t.Helper()
+	for name, samples := range scrape {
+		for _, label := range []model.LabelName{"job", "instance", "namespace", "service", "endpoint", "pod", "container"} {
+			if _, clash := samples[0].Metric[label]; clash {
+				t.Errorf("%s has the label %s", name, label)
+			}
+		}
+	}
+}
