@@ -42,8 +42,8 @@ type Cluster struct {
 
 // MissingFeature is an optional part of a source that does not work.
 type MissingFeature struct {
-	Name   string `json:"name"`
-	Remedy string `json:"remedy"`
+	Name  string `json:"name"`
+	Needs string `json:"needs"` // such as a right to grant
 }
 
 // Figures are the measures that a partition, a topic and a group share. Over

@@ -80,13 +80,13 @@ func (t *Topic) Notes() []string {
 func (f MissingFeature) Sentence() string {
 	loss, ok := map[string]string{
 		"commit_times":  "Commit times from before lagwatch started are unknown",
-		"record_times":  "Lag in seconds and replay windows are estimates",
-		"topic_configs": "Retention headroom and the expiry of commits are unknown",
+		"record_times":  "Time lag and replay windows may be estimates",
+		"topic_configs": "Retention headroom or the expiry of commits may be unknown",
 	}[f.Name]
 	if !ok {
 		loss = f.Name + " is not available"
 	}
-	return loss + ": " + Text(f.Remedy)
+	return loss + ". lagwatch needs " + Text(f.Needs) + "."
 }
 
 // Blames reports whether the reason names this partition of the topic.

@@ -40,7 +40,9 @@ func Handler(options Options) http.Handler {
 	mux.HandleFunc("GET /api/v1/groups", s.serveAPI)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /-/ready", s.serveReady)
-	mux.Handle("GET /static/{file}", http.FileServerFS(files))
+	for _, name := range []string{"icon.svg", "refresh.js", "status.css"} {
+		mux.Handle("GET /static/"+name, http.FileServerFS(files))
+	}
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.Metrics != nil && r.URL.Path == s.MetricsPath {
