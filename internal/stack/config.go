@@ -11,6 +11,9 @@ import (
 	"github.com/prometheus/common/model"
 )
 
+// shortestWait leaves a page time to inhibit its warning on a busy machine.
+const shortestWait = 3 * time.Second
+
 var (
 	waitingTime = regexp.MustCompile(`(?m)^( *(?:for|keep_firing_for|group_wait|group_interval): )(\d+[sm])$`)
 	webhookHost = regexp.MustCompile(`(?m)^( *- url: )http://[^/]+`)
@@ -29,7 +32,7 @@ func shorten(text string, speedup int) string {
 	return waitingTime.ReplaceAllStringFunc(text, func(line string) string {
 		parts := waitingTime.FindStringSubmatch(line)
 		wait, _ := time.ParseDuration(parts[2]) // the pattern admits nothing else
-		return parts[1] + model.Duration(max(wait/time.Duration(speedup), time.Second)).String()
+		return parts[1] + model.Duration(max(wait/time.Duration(speedup), shortestWait)).String()
 	})
 }
 

@@ -21,7 +21,7 @@ func TestShortenChangesEveryWaitingTimeAndNothingElse(t *testing.T) {
 			t.Errorf("%q became %q", line, shortened[i])
 		}
 	}
-	if got, want := shorten("  for: 2m\n  group_wait: 10s", 30), "  for: 4s\n  group_wait: 1s"; got != want {
+	if got, want := shorten("  for: 2m\n  group_wait: 10s", 30), "  for: 4s\n  group_wait: 3s"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

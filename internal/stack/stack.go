@@ -19,7 +19,7 @@ import (
 type Options struct {
 	RulesDir string   // holds alerts.yml, recording.yml and alertmanager.yml
 	Targets  []string // host:port, scraped each second
-	// Speedup divides the waiting times of the rules and of Alertmanager. 1 leaves them as shipped.
+	// Speedup divides the waiting times of the rules and of Alertmanager. The least, 1, leaves them as shipped.
 	Speedup int
 	// Notify is called for each alert that Alertmanager delivers, one call at a time.
 	Notify func(Notification)
@@ -36,9 +36,6 @@ type Stack struct {
 
 // Start returns once Prometheus has scraped a target and is loading the rules. ctx bounds only the start.
 func Start(ctx context.Context, o Options) (*Stack, error) {
-	if o.Speedup < 1 {
-		return nil, fmt.Errorf("the speedup is %d, and must be 1 or more", o.Speedup)
-	}
 	dir, err := os.MkdirTemp("", "lagwatch-stack-")
 	if err != nil {
 		return nil, err

@@ -1,0 +1,103 @@
+// Package paging follows consumers on real Kafka through lagwatch, Prometheus and Alertmanager
+// to a webhook. The rules are the shipped ones with their waiting times shortened.
+package paging
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lagwatch/lagwatch/internal/stack"
+	"github.com/lagwatch/lagwatch/internal/testbed"
+)
+
+var kafka = testbed.Share(testbed.Options{Proxied: true})
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+// pager is a stack that remembers what it has delivered.
+type pager struct {
+	*stack.Stack
+	t *testing.T
+
+	mu        sync.Mutex
+	delivered []stack.Notification
+}
+
+func startPager(t *testing.T, targets ...string) *pager {
+	t.Helper()
+	p := &pager{t: t}
+	var err error
+	p.Stack, err = stack.Start(t.Context(), stack.Options{RulesDir: "../../../rules", Targets: targets, Speedup: 30, Notify: func(n stack.Notification) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.delivered = append(p.delivered, n)
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		p.Close()
+		if t.Failed() {
+			t.Logf("delivered: %v\n%s", p.delivered, p.Log())
+		}
+	})
+	return p
+}
+
+// notifications returns those that have the labels, given as pairs of name and value, oldest first.
+func (p *pager) notifications(labels ...string) []stack.Notification {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(p.delivered), func(n stack.Notification) bool {
+		for pair := range slices.Chunk(labels, 2) {
+			if n.Labels[pair[0]] != pair[1] {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// events lists the notifications as "page firing KafkaConsumerLag". Alertmanager repeats an alert
+// whenever another in its group changes, so only an event's first delivery counts.
+func (p *pager) events(labels ...string) (events []string) {
+	for _, n := range p.notifications(labels...) {
+		if !slices.Contains(events, event(n)) {
+			events = append(events, event(n))
+		}
+	}
+	return events
+}
+
+func event(n stack.Notification) string {
+	return strings.Join([]string{n.Receiver, n.Status, n.Labels["alertname"]}, " ")
+}
+
+// await waits for an event with the labels, and returns its first delivery.
+func (p *pager) await(want string, labels ...string) (found stack.Notification) {
+	p.t.Helper()
+	testbed.Eventually(p.t, func() error {
+		for _, found = range p.notifications(labels...) {
+			if event(found) == want {
+				return nil
+			}
+		}
+		return fmt.Errorf("no %q for %q, only %q", want, labels, p.events(labels...))
+	})
+	return found
+}
+
+// awaitValue waits until the expression has one sample, of this value.
+func awaitValue(t *testing.T, s *stack.Stack, want float64, expr string) {
+	t.Helper()
+	testbed.Eventually(t, func() error {
+		got, err := s.Query(t.Context(), expr)
+		if err == nil && (len(got) != 1 || float64(got[0].Value) != want) {
+			return fmt.Errorf("%s is %v, want %v", expr, got, want)
+		}
+		return err
+	})
+}

@@ -1,0 +1,181 @@
+package paging
+
+import (
+	"encoding/json"
+	"html"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lagwatch/lagwatch/internal/stack"
+	"github.com/lagwatch/lagwatch/internal/testbed"
+)
+
+// One Kafka is watched under two names: by two replicas at partition granularity, and by one at topic granularity.
+const byPartition, byTopic = "by.partition", "by.topic"
+
+var clusters = []string{byPartition, byTopic}
+
+// steady holds the verdict of each group but stalling, and all that the webhook may get for it.
+var steady = map[string]struct {
+	verdict string
+	events  []string
+}{
+	"healthy":            {"ok", nil},
+	"idle":               {"ok", nil},
+	"markers":            {"ok", nil},
+	lookalike:            {"ok", nil},
+	"console-consumer-1": {"ok", nil},
+	"behind":             {"warn", []string{"warning firing KafkaConsumerLag"}},
+	"ahead":              {"warn", []string{"warning firing KafkaConsumerCommitPastEnd"}},
+	"buried":             {"page", []string{"page firing KafkaConsumerLag"}}, // its warning is inhibited
+	"robbed":             {"page", []string{"page firing KafkaConsumerRecordsLost"}},
+	"never-started":      {"page", []string{"page firing KafkaConsumerGroupMissing"}},
+}
+
+func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
+	t.Parallel()
+	addr := kafka.Get(t).Addr()
+	consumers := stageConsumers(t, addr)
+	configFile := filepath.Join(t.TempDir(), "lagwatch.yml")
+	if err := os.WriteFile(configFile, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	flags := []string{"--kafka.server=" + addr, "--config.file=" + configFile, "--group.exclude=^blind-",
+		"--alert.checkpoint.warn=8s", "--alert.checkpoint.page=24s", "--alert.lag-seconds.page=2h"}
+	serve := func(more ...string) string {
+		l := testbed.Serve(t, slices.Concat(flags, more, []string{"--collect.interval=1s", "--collect.timeout=20s"})...)
+		l.Await(testbed.Is(0, "kafka_consumergroup_max_replay_window_records", "consumergroup", "markers"))
+		return l.Addr
+	}
+	began := time.Now()
+	p := startPager(t, consumers.metricsAddr,
+		serve("--kafka.cluster-name="+byPartition), serve("--kafka.cluster-name="+byPartition),
+		serve("--kafka.cluster-name="+byTopic, "--collect.granularity=topic"))
+	const alert = " KafkaConsumerCheckpointOverdue"
+	awaitInBoth := func(event string) (last stack.Notification) {
+		for _, cluster := range clusters {
+			last = p.await(event, "kafka_cluster", cluster, "consumergroup", stalling)
+		}
+		return last
+	}
+
+	consumers.committing.Store(false)
+	awaitInBoth("warning firing" + alert)
+	verdicts, overdue := check(t, flags)
+	if overdue < 24 { // a slow machine may get here only once the page is due
+		wantVerdicts(t, verdicts, "warn")
+	}
+
+	page := awaitInBoth("page firing" + alert)
+	wantHelp(t, page)
+	verdicts, _ = check(t, flags)
+	wantVerdicts(t, verdicts, "page")
+
+	consumers.committing.Store(true)
+	awaitInBoth("page resolved" + alert)
+	awaitInBoth("warning resolved" + alert)
+	verdicts, _ = check(t, flags)
+	wantVerdicts(t, verdicts, "ok")
+
+	for _, cluster := range clusters {
+		got := p.events("kafka_cluster", cluster, "consumergroup", stalling)
+		slices.Sort(got[2:]) // the two resolutions come in either order
+		want := []string{"warning firing" + alert, "page firing" + alert, "page resolved" + alert, "warning resolved" + alert}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s on %s (-want +got):\n%s", stalling, cluster, diff)
+		}
+		for group, want := range steady {
+			if diff := cmp.Diff(want.events, p.events("kafka_cluster", cluster, "consumergroup", group)); diff != "" {
+				t.Errorf("%s on %s (-want +got):\n%s", group, cluster, diff)
+			}
+		}
+	}
+	awaitValue(t, p.Stack, 2, `count(ALERTS{consumergroup="buried", severity="critical"})`) // one a cluster, whatever the replicas
+	awaitValue(t, p.Stack, 1, `absent(ALERTS{consumergroup=""})`)                           // nothing is blind
+	awaitValue(t, p.Stack, 1, `absent({kafka_cluster="`+byTopic+`", partition!=""})`)
+	wantHealthyRules(t, p)
+	t.Run("dashboards", func(t *testing.T) { testDashboards(t, p.Stack, began) })
+}
+
+// check returns each group's verdict from `lagwatch check`, and how overdue stalling's checkpoint is.
+func check(t *testing.T, flags []string) (verdicts map[string]string, overdue float64) {
+	t.Helper()
+	result := testbed.Run(t, append([]string{"check", "--output=json"}, flags...)...)
+	var document struct {
+		Groups []struct {
+			Group, Verdict string
+			Overdue        float64 `json:"checkpoint_overdue_seconds"`
+		}
+	}
+	if err := json.Unmarshal([]byte(result.Stdout), &document); err != nil {
+		t.Fatalf("%v: %+v", err, result)
+	}
+	verdicts = map[string]string{}
+	for _, g := range document.Groups {
+		verdicts[g.Group] = g.Verdict
+		if g.Group == stalling {
+			overdue = g.Overdue
+		}
+	}
+	return verdicts, overdue
+}
+
+func wantVerdicts(t *testing.T, got map[string]string, ofStalling string) {
+	t.Helper()
+	want := map[string]string{stalling: ofStalling}
+	for group, g := range steady {
+		want[group] = g.verdict
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("check's verdicts (-want +got):\n%s", diff)
+	}
+}
+
+// wantHelp checks that the page tells its reader what is known, and leads to the group's status page.
+func wantHelp(t *testing.T, page stack.Notification) {
+	t.Helper()
+	for annotation, want := range map[string]string{"summary": "; page at 24s; warn at 8s.", "description": "Live members: 1. No commit on this topic for"} {
+		if got := page.Annotations[annotation]; !strings.Contains(got, want) {
+			t.Errorf("the %s %q lacks %q", annotation, got, want)
+		}
+	}
+	response, err := http.Get(page.Annotations["status_url"])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK || !strings.Contains(html.UnescapeString(string(body)), stalling) {
+		t.Errorf("%s: %s\n%s", response.Request.URL, response.Status, body)
+	}
+}
+
+func wantHealthyRules(t *testing.T, p *pager) {
+	t.Helper()
+	var loaded struct {
+		Groups []struct {
+			Rules []struct{ Name, Health, LastError string }
+		}
+	}
+	if err := p.API(t.Context(), "rules", nil, &loaded); err != nil {
+		t.Fatal(err)
+	}
+	for _, group := range loaded.Groups {
+		for _, rule := range group.Rules {
+			if rule.Health != "ok" {
+				t.Errorf("rule %s is %s: %s", rule.Name, rule.Health, rule.LastError)
+			}
+			if strings.HasPrefix(rule.Name, "consumergroup_topic:") {
+				awaitValue(t, p.Stack, 1, "group(last_over_time("+rule.Name+"[10m]))")
+			}
+		}
+	}
+}
