@@ -21,12 +21,12 @@ type cycle struct {
 	began    instant // nothing in the reading is older
 	now      instant // nothing in the reading is newer
 
-	wanted  []want
+	errands []errand
 	signals []alerts.Partition // reused from topic to topic
 }
 
-// want is a scan that needs a record read.
-type want struct {
+// errand is a scan that needs a record read.
+type errand struct {
 	scan    *scan
 	probe   Probe
 	urgency int // lower goes first
@@ -86,9 +86,9 @@ func (c *cycle) learn(g *GroupReading) {
 			}
 			t.learnLog(o, &r.habits)
 			probe := Probe{Topic: topic, Partition: int32(i), Isolation: r.habits.isolation, Until: o.Horizon(r.habits.isolation), Headers: r.habits.wanted}
-			c.want(&t.window, probe, log, t.still)
+			c.plan(&t.window, probe, log, t.still)
 			if t.fresh != nil {
-				c.want(t.fresh, probe, log, t.still)
+				c.plan(t.fresh, probe, log, t.still)
 			}
 		}
 		r.lookedAt = c.began
@@ -100,31 +100,31 @@ func offsetsOf(p LogPartition, c Commit) (o lag.Offsets, measurable bool) {
 	return o, c.Offset != Unknown && p.End >= 0 && p.Stable >= 0 && (p.Start >= 0 || o.Committed())
 }
 
-func (c *cycle) want(s *scan, probe Probe, log *Log, still bool) {
+func (c *cycle) plan(s *scan, probe Probe, log *Log, still bool) {
 	probe.From = s.clear
 	switch {
 	case s.unread(probe.Until) && still:
-		c.wanted = append(c.wanted, want{s, probe, 0})
+		c.errands = append(c.errands, errand{s, probe, 0})
 	case s.unread(probe.Until):
-		c.wanted = append(c.wanted, want{s, probe, 1})
+		c.errands = append(c.errands, errand{s, probe, 1})
 	case s.needsRecheck(log, c.now) && probe.From < probe.Until:
-		c.wanted = append(c.wanted, want{s, probe, 2})
+		c.errands = append(c.errands, errand{s, probe, 2})
 	}
 }
 
 // peek asks for commits that stand still first, since they are read only
 // once; then for those furthest behind.
 func (c *cycle) peek(ctx context.Context, source Source) {
-	slices.SortFunc(c.wanted, func(a, b want) int {
+	slices.SortFunc(c.errands, func(a, b errand) int {
 		return cmp.Or(a.urgency-b.urgency, cmp.Compare(b.probe.Until-b.probe.From, a.probe.Until-a.probe.From))
 	})
-	probes := make([]Probe, len(c.wanted))
-	for i := range c.wanted {
-		probes[i] = c.wanted[i].probe
+	probes := make([]Probe, len(c.errands))
+	for i := range c.errands {
+		probes[i] = c.errands[i].probe
 	}
 	source.Peek(ctx, probes)
 	for i := range probes {
-		c.wanted[i].scan.learn(&probes[i], c.now)
+		c.errands[i].scan.learn(&probes[i], c.now)
 	}
 }
 

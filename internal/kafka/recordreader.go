@@ -95,7 +95,8 @@ func (r *recordReader) plan(state *peeking) (chosen []*search, slots []slot, res
 
 func (r *recordReader) take(asked *search, s *slot, alone bool) {
 	if s.block == nil {
-		asked.done = true
+		// Some brokers leave out the partitions that no longer fit the reply.
+		asked.done = alone || s.err != nil
 		return
 	}
 	next := nextOffset(s.block)
