@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"regexp"
 	"slices"
@@ -105,6 +106,16 @@ func TestStaleValuesGoAfterThreeIntervals(t *testing.T) {
 		_, p := w.look()
 		want(t, "overdue across the outage", p.Overdue, 4*interval)
 	})
+}
+
+func TestEachCauseOfAnOutageIsLoggedOnce(t *testing.T) {
+	var log bytes.Buffer
+	j := newJournal(slog.New(slog.NewTextHandler(&log, nil)))
+	refused, password := errors.New("refused"), errors.New("password")
+	for _, err := range []error{refused, refused, password, refused, password, nil, nil, refused} {
+		j.record(&Snapshot{Err: err})
+	}
+	want(t, "lines", fmt.Sprint(regexp.MustCompile(`refused|password|again`).FindAllString(log.String(), -1)), "[refused password again refused]")
 }
 
 func TestOnlyAFullListingDeletes(t *testing.T) {

@@ -4,21 +4,32 @@ import "log/slog"
 
 // journal logs each trouble when it starts and when it ends, not every cycle.
 type journal struct {
-	log  *slog.Logger
-	open map[string]bool
+	log    *slog.Logger
+	open   map[string]bool
+	causes map[string]bool // of the outage under way
 }
+
+// maxCauses bounds the lines of one outage, since a cause can name a port that changes.
+const maxCauses = 16
 
 func newJournal(log *slog.Logger) journal {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	return journal{log: log, open: map[string]bool{}}
+	return journal{log: log, open: map[string]bool{}, causes: map[string]bool{}}
 }
 
 func (j journal) record(s *Snapshot) {
-	j.note("source", s.Err != nil, "Cannot reach the cluster", "Reached the cluster again", "err", s.Err)
 	if s.Err != nil {
+		if cause := s.Err.Error(); !j.causes[cause] && len(j.causes) < maxCauses {
+			j.causes[cause] = true
+			j.log.Warn("Cannot reach the cluster", "err", s.Err)
+		}
 		return
+	}
+	if len(j.causes) > 0 {
+		clear(j.causes)
+		j.log.Info("Reached the cluster again")
 	}
 	j.note("listing", s.ListingError != nil, "Cannot list every group", "Listed every group again", "err", s.ListingError)
 	for _, f := range s.Features {

@@ -118,7 +118,7 @@ func (s *session) version(api kmsg.Key, ours int16) int16 { return min(ours, s.v
 // classify tells a reply that made no sense from a connection that broke.
 func (s *session) classify(err error) error {
 	_, fromBroker := errors.AsType[sarama.KError](err)
-	if fromBroker || s.socket.broken.Load() {
+	if fromBroker || secure.IsLoginError(err) || s.socket.broken.Load() {
 		return err
 	}
 	return fmt.Errorf("%w: %w", errUndecodable, err)
