@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"regexp"
@@ -95,47 +94,4 @@ func selected(c *config.Check, s *collector.Snapshot) *collector.Snapshot {
 		narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g collector.Group) bool { return len(g.Topics) == 0 })
 	}
 	return &narrowed
-}
-
-// lacking says which clusters were not reached, or else which names were not found.
-func lacking(c *config.Check, snapshots []*collector.Snapshot) []error {
-	var problems []error
-	topics, hasOffsets := map[string]bool{}, map[string]bool{}
-	absent := "does not exist, or this user may not describe it"
-	for _, s := range snapshots {
-		if s.Err != nil {
-			// A cluster that is named after its server would be named twice.
-			problems = append(problems, fmt.Errorf("cannot measure %s: %s", s.Cluster, strings.TrimPrefix(s.Err.Error(), s.Cluster+": ")))
-		}
-		if s.ListingError != nil {
-			absent = fmt.Sprintf("was not found, but not all groups could be listed: %v", s.ListingError)
-		}
-		for _, t := range s.Topics {
-			topics[t.Name] = true
-		}
-		for _, g := range s.Groups {
-			hasOffsets[g.Name] = hasOffsets[g.Name] || len(g.Topics) > 0
-		}
-		for _, g := range s.Unmeasured {
-			hasOffsets[g.Name] = true // the report says what is wrong with it
-		}
-	}
-	if len(problems) > 0 {
-		return problems
-	}
-	for _, topic := range c.Topics {
-		if !topics[topic] {
-			problems = append(problems, fmt.Errorf("topic %q does not exist, or this user may not describe it", topic))
-		}
-	}
-	topicsExist := len(problems) == 0
-	for _, group := range c.Groups {
-		switch measured, exists := hasOffsets[group]; {
-		case !exists:
-			problems = append(problems, fmt.Errorf("group %q %s", group, absent))
-		case !measured && topicsExist:
-			problems = append(problems, fmt.Errorf("group %q has no commit or assignment on any topic in view", group))
-		}
-	}
-	return problems
 }

@@ -59,8 +59,8 @@ func (e *exporter) notify() {
 func (e *exporter) snapshots() []*collector.Snapshot { return *e.rendered.Load() }
 
 // patience is how long to put a render off so that it takes in more clusters.
-// Their cycles start together, so this gives about one render an interval and
-// never more than five, while a cluster that hangs holds nobody up for long.
+// Their cycles start together, so this gives about one render an interval however
+// many there are, while a cluster that hangs holds nobody up for long.
 func (e *exporter) patience() time.Duration {
 	var wait time.Duration
 	for i, rendered := range e.snapshots() {

@@ -82,6 +82,8 @@ func (f *Flags) kafkaClusters(file *file) ([]fileCluster, error) {
 		return nil, errors.New(f.File + " lists clusters, so drop --kafka.server, --kafka.cluster-name, --tls.enabled and --sasl.enabled")
 	case len(file.clusters) > 0, len(servers) == 0 && f.datahub.URL != "":
 		return file.clusters, nil
+	case len(servers) == 0 && f.File != "": // or a file that was cut short would reload as valid
+		return nil, errors.New(f.File + " lists no clusters, and there is no --kafka.server")
 	case len(servers) == 0:
 		servers = []string{defaultServer}
 	}

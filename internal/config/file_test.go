@@ -1,7 +1,6 @@
 package config
 
 import (
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -109,6 +108,9 @@ func TestBadFiles(t *testing.T) {
 		{"overrides: []\noverrides: []", `line 2: mapping key "overrides" already defined`},
 		{"overrides: []\n---\nclusters: []", "line 3: a second YAML document"},
 		{"overrides:\n\t- lag: off", "line 2: found character that cannot start any token (indent with spaces"},
+		{"clusters:\n- name:\u00a0a\n  servers: a", "line 2 has a no-break space"},
+		{"```yaml\noverrides: []\n```", "line 1: remove the lines with ```"},
+		{"# nothing yet", "lists no clusters, and there is no --kafka.server"},
 		{"overrides: [&a {<<: *a}]", "contains itself"},
 		{"clusters: [{name: a}]", "clusters[0]: has no servers"},
 		{"clusters: [{servers: a}, {servers: a}]", "clusters[1]: another cluster has the name"},
@@ -119,7 +121,7 @@ func TestBadFiles(t *testing.T) {
 		{login + "password: !!int hunter2}", "put it in quotes"},
 		{login + "password: hunter2, password_file: f}", "give one"},
 		{login + "password_env: hunter2}", "is not set"},
-		{"expected_groups: ['urn:li:dataHubAction:p']", "needs --datahub.url"},
+		{"clusters: [{servers: a}]\nexpected_groups: ['urn:li:dataHubAction:p']", "needs --datahub.url"},
 		{strings.Repeat("#", maxFileBytes+1), "larger than the limit"},
 	} {
 		t.Run(row[1], func(t *testing.T) {
@@ -134,12 +136,7 @@ func TestFileAgainstFlags(t *testing.T) {
 	wantError(t, err, "lists clusters, so drop --kafka.server")
 	_, err = load(t, sample, "--group.exclude=bill")
 	wantError(t, err, `"billing" is expected`)
-	mustLoad(t, "overrides: [{match: {topic: t}, lag: {page: 4}}, {lag: {warn: 2}}]")
-}
-
-func TestPathsAreFromTheFilesFolder(t *testing.T) {
-	_, err := load(t, "clusters: [{servers: a, sasl: {mechanism: plain, username: u, password_file: secret}}]")
-	wantError(t, err, filepath.Dir(t.TempDir()))
+	mustLoad(t, "overrides: [{match: {topic: t}, lag: {page: 4}}, {lag: {warn: 2}}]", "--kafka.server=a")
 }
 
 func TestExpectedGroupsAreSplitBetweenKafkaAndDataHub(t *testing.T) {

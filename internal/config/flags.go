@@ -59,20 +59,8 @@ type Web struct {
 // Parse reads the command line. For --help and --version it writes to out and
 // ends the process.
 func Parse(args []string, out io.Writer) (*Flags, error) {
-	app := kingpin.New("lagwatch", "A Prometheus exporter for Kafka consumer lag and checkpoint age.")
-	app.UsageWriter(out).Version(version.Print("lagwatch")).HelpFlag.Short('h')
-
 	f := &Flags{}
-	f.addKafkaFlags(app)
-	f.security.add(app)
-	f.addCollectFlags(app)
-	f.addAlertFlags(app)
-	f.addDataHubFlags(app)
-	f.addProcessFlags(app)
-	legacy := compat.AddFlags(app)
-	app.Command("serve", "Collect in the background, and serve the gauges and a status page.").Default()
-	check := addCheckCommand(app)
-
+	app, legacy, check := f.commandLine(out)
 	args, err := compat.Args(app, args)
 	if err != nil {
 		return nil, err
@@ -85,6 +73,21 @@ func Parse(args []string, out io.Writer) (*Flags, error) {
 		f.Check = check
 	}
 	return f, f.finish(legacy)
+}
+
+func (f *Flags) commandLine(out io.Writer) (*kingpin.Application, *compat.Flags, *Check) {
+	app := kingpin.New("lagwatch", "A Prometheus exporter for Kafka consumer lag and checkpoint age.")
+	app.UsageWriter(out).Version(version.Print("lagwatch")).HelpFlag.Short('h')
+
+	f.addKafkaFlags(app)
+	f.security.add(app)
+	f.addCollectFlags(app)
+	f.addAlertFlags(app)
+	f.addDataHubFlags(app)
+	f.addProcessFlags(app)
+	legacy := compat.AddFlags(app)
+	app.Command("serve", "Collect in the background, and serve the gauges and a status page.").Default()
+	return app, legacy, addCheckCommand(app)
 }
 
 func addCheckCommand(app *kingpin.Application) *Check {
