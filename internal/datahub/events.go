@@ -11,24 +11,17 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 )
 
-// maxEventReads is how many events one cycle reads. Each is read once for as
-// long as its checkpoint stands still.
-const maxEventReads = 10
-
 var errOtherEvent = errors.New("the server did not hand over the event that was asked for")
 
 // Peek takes every offset for an event, since these topics have no transaction
-// markers. With RecordTimes it also reads the event's time. A probe that finds
-// the server busy is left for the next cycle.
+// markers. With RecordTimes it also reads the event's time, once for as long as
+// the checkpoint stands still. When the server is busy, the rest wait for the next cycle.
 func (s *Source) Peek(ctx context.Context, probes []collector.Probe) {
 	for i := range probes {
 		p := &probes[i]
 		if !s.options.RecordTimes {
 			p.First = &collector.Record{Offset: p.From}
 			continue
-		}
-		if i == maxEventReads {
-			return
 		}
 		at, err := s.eventTime(ctx, p)
 		if err != nil {

@@ -126,10 +126,10 @@ func TestPagesThroughManyAndSparesThePool(t *testing.T) {
 		s.Save(name, datahubtest.OffsetID(events, i%10), saved)
 		want[name] = fmt.Sprint(10 - i%10)
 	}
-	wantLags(t, watch(t, s, datahub.Options{RecordTimes: true}).Collect(t.Context()), want)
+	wantLags(t, watch(t, s, datahub.Options{}).Collect(t.Context()), want)
 	requests, mostAtOnce := s.Requests()
-	if ends, reads := polls(s, "0"), polls(s, "1"); ends != 2 || reads != 10 || len(requests) != 3+2+10 || mostAtOnce != 1 {
-		t.Errorf("%d requests, %d at once, %d for ends, %d for events; want 15, 1, 2, 10", len(requests), mostAtOnce, ends, reads)
+	if ends := polls(s, "0"); ends != 2 || len(requests) != 3+2 || mostAtOnce != 1 {
+		t.Errorf("%d requests, %d at once, %d for ends; want 5, 1 and 2", len(requests), mostAtOnce, ends)
 	}
 }
 

@@ -35,20 +35,23 @@ func (s *server) serveGroup(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if q.Group == nil {
-		s.refuse(w, "name a group, as in group?group=billing")
+		s.refuse(w, "Name a group, as in group?group=billing.")
 		return
 	}
 	snapshots, index := s.current()
 	d := index.Select(report.Query{Cluster: q.Cluster, Group: q.Group})
 	name := report.Text(*q.Group)
 	if len(d.Groups) != 1 {
-		v := messageView{frame: s.newFrame(snapshots, d, ""), Choices: d.Groups, Message: "more than one cluster has a group of this name"}
+		v := messageView{frame: s.newFrame(snapshots, d, q.Cluster), Choices: d.Groups}
 		v.Title = name
-		status := http.StatusOK
-		if len(d.Groups) == 0 {
-			status = http.StatusNotFound
-			v.Message = "lagwatch has no figures for this group. It may have been deleted, " +
-				"or be filtered out, or belong to another cluster or shard"
+		status := http.StatusNotFound
+		switch {
+		case len(d.Groups) > 1:
+			status, v.Message = http.StatusOK, "More than one cluster has a group of this name."
+		case len(v.Stale) > 0 || d.PendingClusters > 0:
+			v.Message = "There are no figures for this group until its cluster is measured."
+		default:
+			v.Message = "There are no figures for this group. It may be deleted or filtered out, or belong to another cluster or shard."
 		}
 		render(w, status, "message.html", v)
 		return

@@ -27,33 +27,32 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 
 // frame is what every page has around its content.
 type frame struct {
-	Title          string
-	RefreshSeconds int
-	MetricsURL     string
-	APIURL         string
-	Clusters       []report.Cluster
-	Banners        []banner
-	MeasuredAt     *time.Time // of the cluster measured longest ago
-	Stale          bool
+	Title           string
+	RefreshSeconds  int
+	MetricsURL      string
+	APIURL          string
+	Clusters        []report.Cluster
+	Faults, Notices []banner
+	MeasuredAt      *time.Time      // of the cluster measured longest ago
+	Stale           map[string]bool // by cluster
 }
 
 // banner is one reason to doubt the figures.
 type banner struct {
-	Grave             bool
 	Headline, Details string
 }
 
 // newFrame has banners for the named cluster, or for all if the name is empty.
 func (s *server) newFrame(snapshots []*collector.Snapshot, d *report.Document, cluster string) frame {
 	const fastest, slowest = 2 * time.Second, 15 * time.Second
-	f := frame{Clusters: d.Clusters, APIURL: "api/v1/groups"}
+	f := frame{Clusters: d.Clusters, APIURL: "api/v1/groups", Stale: map[string]bool{}}
 	if s.Metrics != nil {
 		f.MetricsURL = "." + s.MetricsPath
 	}
 	refresh := slowest
 	if d.PendingClusters > 0 {
 		refresh = fastest
-		f.Banners = append(f.Banners, banner{false, "Still measuring.", "The first look at a cluster is not finished, so its groups are not here yet."})
+		f.Notices = append(f.Notices, banner{"Still measuring.", "The first look at a cluster is not finished, so its groups are not here yet."})
 	}
 	next := 0
 	for _, snapshot := range snapshots {
@@ -76,22 +75,24 @@ func (f *frame) addCluster(s *collector.Snapshot, c report.Cluster) {
 	if c.MeasuredAt != nil && (f.MeasuredAt == nil || c.MeasuredAt.Before(*f.MeasuredAt)) {
 		f.MeasuredAt = c.MeasuredAt
 	}
+	var stale banner
 	switch {
 	case !c.Up && c.MeasuredAt == nil:
-		f.Stale = true
-		f.Banners = append(f.Banners, banner{true, "Cluster " + name + " has not been reached yet.", report.Text(c.Error)})
+		stale = banner{"Cluster " + name + " has not been reached yet.", report.Text(c.Error)}
 	case !c.Up:
-		f.Stale = true
-		f.Banners = append(f.Banners, banner{true, "Stale: cluster " + name + " was last reached " + words.Duration(age) + " ago.", report.Text(c.Error)})
+		stale = banner{"Stale: cluster " + name + " was last reached " + words.Duration(age) + " ago.", report.Text(c.Error)}
 	case age > 3*(s.Interval+s.Took):
-		f.Stale = true
-		f.Banners = append(f.Banners, banner{true, "Stale: cluster " + name + " was last measured " + words.Duration(age) + " ago.", "The current cycle is taking too long."})
+		stale = banner{"Stale: cluster " + name + " was last measured " + words.Duration(age) + " ago.", "The current cycle is taking too long."}
+	}
+	if stale != (banner{}) {
+		f.Stale[c.Name] = true
+		f.Faults = append(f.Faults, stale)
 	}
 	if c.ListingError != "" {
-		f.Banners = append(f.Banners, banner{true, "Some groups of " + name + " may be missing.", report.Text(c.ListingError)})
+		f.Faults = append(f.Faults, banner{"Some groups of " + name + " may be missing.", report.Text(c.ListingError)})
 	}
 	for _, feature := range c.MissingFeatures {
-		f.Banners = append(f.Banners, banner{false, "Limited view of " + name + ".", feature.Sentence()})
+		f.Notices = append(f.Notices, banner{"Limited view of " + name + ".", feature.Sentence()})
 	}
 }
 

@@ -77,6 +77,17 @@ func TestProbesAndBanners(t *testing.T) {
 	}
 }
 
+func TestOnlyGroupsOfAStaleClusterAreMarked(t *testing.T) {
+	down := reporttest.Measure("staging", nil, reporttest.Group("billing", "audit", 0, 0))
+	down.Err = errors.New("connection refused")
+	h := serving(reporttest.Sample(), down)
+	for target, want := range map[string]int{"/": 1, "/group?cluster=staging&group=billing": 1, "/group?cluster=prod&group=billing": 0} {
+		if got := strings.Count(get(t, h, target, 200), `class="stale"`); got != want {
+			t.Errorf("%s has %d marks, want %d", target, got, want)
+		}
+	}
+}
+
 func TestRoutes(t *testing.T) {
 	h := serving(reporttest.Sample())
 	get(t, h, "/probe/%7Bmetrics", 200, "the metrics")
@@ -110,7 +121,8 @@ func TestGroupPage(t *testing.T) {
 	get(t, h, "/group?group=payouts", 200, "expected group is missing")
 	get(t, h, "/group?group=reconciler", 200, "could not be read")
 	get(t, h, "/group?cluster=staging&group=mailer", 404, "no figures for this group")
-	get(t, h, "/group", 400, "name a group")
+	get(t, h, "/group", 400, "Name a group")
+	get(t, serving(&collector.Snapshot{Err: errors.New("down")}), "/group?group=billing", 404, "until its cluster is measured")
 	if page := get(t, h, "/group?cluster=staging&group=billing", 200, "start <b>0</b>", "commit <b>0</b>"); strings.Contains(page, "Limited view") {
 		t.Error("a group's page has the banner of another cluster")
 	}

@@ -3,17 +3,14 @@
 "use strict";
 
 const patienceMs = 10000;
+const longestPauseMs = 60000;
+let shownAt = Date.now();
 
 function replace(part, fresh) {
-  // Someone is copying an offset or a trace id.
-  const selection = getSelection();
-  if (!selection.isCollapsed && part.contains(selection.anchorNode)) return false;
-  if (fresh.isEqualNode(part)) return true;
-
+  if (fresh.isEqualNode(part)) return;
   const focused = part.contains(document.activeElement) && document.activeElement.href;
   part.replaceWith(fresh);
   if (focused) [...fresh.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
-  return true;
 }
 
 async function refresh() {
@@ -22,10 +19,10 @@ async function refresh() {
   if (!page.body.dataset.refresh) throw new Error("a proxy answered in place of lagwatch");
 
   document.body.dataset.refresh = page.body.dataset.refresh;
-  // The time in the header comes last: it changes only if the figures did.
-  for (const part of [...document.querySelectorAll("[data-live]")].reverse()) {
-    if (!replace(part, page.getElementById(part.id))) break;
-  }
+  // Someone may be copying an offset, but a forgotten selection must not freeze the page.
+  if (!getSelection().isCollapsed && Date.now() - shownAt < longestPauseMs) return;
+  for (const part of document.querySelectorAll("[data-live]")) replace(part, page.getElementById(part.id));
+  shownAt = Date.now();
 }
 
 async function keepFresh() {
