@@ -46,3 +46,6 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+
+release:
+  disable: true

@@ -117,15 +117,23 @@ func TestChartShardsCoverEachGroupOnce(t *testing.T) {
 		m.wantScraped(t, set)
 	}
 
-	together := testbed.Metrics{}
+	var shards []exporter
 	for index := range sets[1].Spec.Replicas {
-		scrape := m.startPod(t, sets[1], index).await(t, testbed.Is(1, "lagwatch_shard_info", "shard", strconv.Itoa(index), "shards", "3"))
-		together[lagGauge] = append(together[lagGauge], scrape[lagGauge]...)
-		wantNoTargetLabels(t, scrape)
+		shard := m.startPod(t, sets[1], index)
+		wantNoTargetLabels(t, shard.await(t, testbed.Is(1, "lagwatch_shard_info", "shard", strconv.Itoa(index), "shards", "3")))
+		shards = append(shards, shard)
 	}
+	var once []testbed.Want
 	for _, group := range groups {
-		must(t, together.Check(testbed.Is(6, lagGauge, "consumergroup", group)))
+		once = append(once, testbed.Is(6, lagGauge, "consumergroup", group))
 	}
+	testbed.Eventually(t, func() error {
+		together := testbed.Metrics{}
+		for _, shard := range shards {
+			together[lagGauge] = append(together[lagGauge], shard.await(t)[lagGauge]...)
+		}
+		return together.Check(once...)
+	})
 }
 
 // wantScraped follows the chain from the ServiceMonitor to a workload's port.
