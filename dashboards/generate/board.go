@@ -16,6 +16,11 @@ const (
 	selected  = inGroup + ", " + onTopic
 )
 
+// The SDK deprecates the classic model for a new one, which older Grafanas cannot import.
+type classic = dashboard.DashboardBuilder //nolint:staticcheck // see above
+
+var newClassic = dashboard.NewDashboardBuilder //nolint:staticcheck // see above
+
 var datasource = common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
 
 // worst selects a kafka_consumergroup_ gauge. Taking the max also merges lagwatch replicas.
@@ -24,9 +29,8 @@ func worst(by, gauge string) string {
 }
 
 // board starts a dashboard. With many, it shows several clusters and groups at once.
-func board(uid, title, description string, many bool) *dashboard.DashboardBuilder {
-	//nolint:staticcheck // Deprecated in the SDK, but the classic model is the one that older Grafanas import too.
-	return dashboard.NewDashboardBuilder(title).
+func board(uid, title, description string, many bool) *classic {
+	return newClassic(title).
 		Uid(uid).Description(description).Tags([]string{"kafka", "lagwatch"}).
 		Time("now-3h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("lagwatch").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"lagwatch"}).KeepTime(true)).
@@ -50,7 +54,7 @@ func variable(name, label, query string, many bool) *dashboard.QueryVariableBuil
 }
 
 // withHealth adds a row on lagwatch itself. Each panel takes the best replica of each shard.
-func withHealth(b *dashboard.DashboardBuilder) *dashboard.DashboardBuilder {
+func withHealth(b *classic) *classic {
 	const cluster, shard = "{" + inCluster + "}", "kafka_cluster, shard"
 	return b.WithRow(dashboard.NewRowBuilder("lagwatch")).
 		WithPanel(graph("Reaches Kafka", "1 when the last cycle reached the cluster. A gap means that Prometheus did not reach lagwatch.", "bool_yes_no",

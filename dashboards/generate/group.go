@@ -7,7 +7,7 @@ import (
 
 const groupUID = "lagwatch-group"
 
-func group() *dashboard.DashboardBuilder {
+func group() *classic {
 	const (
 		committed = "max by (topic) (rate(kafka_consumergroup_committed_records_total{" + selected + "}[$__rate_interval]))"
 		produced  = "max by (topic) (rate(kafka_topic_produced_records_total{" + inCluster + ", " + onTopic + "}[$__rate_interval]))"

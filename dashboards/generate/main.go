@@ -8,21 +8,19 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-
-	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
 func main() {
 	dir := flag.String("dir", "..", "the folder to write to")
 	flag.Parse()
-	for name, builder := range map[string]*dashboard.DashboardBuilder{"overview.json": overview(), "group.json": group()} {
+	for name, builder := range map[string]*classic{"overview.json": overview(), "group.json": group()} {
 		if err := write(filepath.Join(*dir, name), builder); err != nil {
 			log.Fatalf("%s: %v", name, err)
 		}
 	}
 }
 
-func write(path string, builder *dashboard.DashboardBuilder) error {
+func write(path string, builder *classic) error {
 	board, err := builder.Build()
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 // The overview uses no series with a partition label, so it works at topic granularity.
 const row = "kafka_cluster, consumergroup, topic"
 
-func overview() *dashboard.DashboardBuilder {
+func overview() *classic {
 	groupLevel := "max by (kafka_cluster, consumergroup) (" + level() + ")"
 	b := board("lagwatch-overview", "Kafka consumers", "Every consumer group, the worst first.", true).
 		WithPanel(alarm("Groups at a page threshold", "Groups that have reached a page threshold or lost records.", "red", "sum("+groupLevel+" == bool 2)").Span(6)).

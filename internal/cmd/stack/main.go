@@ -98,7 +98,7 @@ func run(ctx context.Context, speedup int) error {
   Kafka             %s
   lagwatch          http://%s/
   Prometheus        %s/
-  Alertmanager      %s/
+  Alertmanager      amtool alert --alertmanager.url=%s
 
 Notifications follow, with waiting times divided by %d. Ctrl-C stops everything.
 

@@ -101,6 +101,7 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 	awaitValue(t, p.Stack, 2, `count(ALERTS{consumergroup="buried", severity="critical"})`) // one a cluster, whatever the replicas
 	awaitValue(t, p.Stack, 1, `absent(ALERTS{consumergroup=""})`)                           // nothing is blind
 	awaitValue(t, p.Stack, 1, `absent({kafka_cluster="`+byTopic+`", partition!=""})`)
+	wantAlertInputs(t, p)
 	wantHealthyRules(t, p)
 	t.Run("dashboards", func(t *testing.T) { testDashboards(t, p.Stack, began) })
 }
@@ -155,27 +156,5 @@ func wantHelp(t *testing.T, page stack.Notification) {
 	body, _ := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK || !strings.Contains(html.UnescapeString(string(body)), stalling) {
 		t.Errorf("%s: %s\n%s", response.Request.URL, response.Status, body)
-	}
-}
-
-func wantHealthyRules(t *testing.T, p *pager) {
-	t.Helper()
-	var loaded struct {
-		Groups []struct {
-			Rules []struct{ Name, Health, LastError string }
-		}
-	}
-	if err := p.API(t.Context(), "rules", nil, &loaded); err != nil {
-		t.Fatal(err)
-	}
-	for _, group := range loaded.Groups {
-		for _, rule := range group.Rules {
-			if rule.Health != "ok" {
-				t.Errorf("rule %s is %s: %s", rule.Name, rule.Health, rule.LastError)
-			}
-			if strings.HasPrefix(rule.Name, "consumergroup_topic:") {
-				awaitValue(t, p.Stack, 1, "group(last_over_time("+rule.Name+"[10m]))")
-			}
-		}
 	}
 }
