@@ -1,3 +1,5 @@
+// Package compat holds what only kafka_exporter's users need: its flags, and its
+// gauges about brokers and replicas.
 package compat
 
 import (

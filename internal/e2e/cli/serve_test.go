@@ -54,7 +54,7 @@ func TestStopsOnSIGTERM(t *testing.T) {
 	t.Run("while it follows a cluster", func(t *testing.T) {
 		addr := kafka.Get(t).Addr()
 		stageLag(t, addr, "followed", 1)
-		l := testbed.Serve(t, "--kafka.server="+addr)
+		l := testbed.Serve(t, "--kafka.server="+addr, "--group.filter=followed")
 		l.Await(testbed.Present("kafka_consumergroup_last_commit_timestamp_seconds", "consumergroup", "followed"))
 		stops(t, l)
 	})
