@@ -1,0 +1,56 @@
+package exposition
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+)
+
+func TestBodyIsTheSameWithAndWithoutGzip(t *testing.T) {
+	registry := prometheus.NewRegistry()
+	errors := NewErrorCounter()
+	errors.WithLabelValues("metadata").Inc()
+	registry.MustRegister(errors)
+	families := func(yield func(*dto.MetricFamily) bool) {
+		var pairs Pairs
+		b, labels := NewBuilder(yield), pairs.With(nil, "name", "a\"b\\c\n😀\xff")
+		b.Add(pairs.WithPartition(labels, 3), 1.5)
+		b.Add(nil, 9007199254740992)
+		b.Emit("first", "Help.")
+		b.Emit("empty", "Help.")
+		b.Add(labels, 2)
+		b.Emit("second_total", "Help.")
+	}
+	const want = `# HELP lagwatch_errors_total Failures, by the stage of collection that they hit.
+# TYPE lagwatch_errors_total counter
+lagwatch_errors_total{stage="metadata",env="prod"} 1
+# HELP first Help.
+# TYPE first gauge
+first{name="a\"b\\c\n😀�",partition="3",env="prod"} 1.5
+first{env="prod"} 9.007199254740992e+15
+# HELP second_total Help.
+# TYPE second_total counter
+second_total{name="a\"b\\c\n😀�",env="prod"} 2
+`
+	body := New(map[string]string{"env": "prod"})
+	server := httptest.NewServer(body)
+	defer server.Close()
+	for _, plain := range []bool{false, true} {
+		if err := body.Replace(registry, families); err != nil {
+			t.Fatal(err)
+		}
+		client := http.Client{Transport: &http.Transport{DisableCompression: plain}}
+		reply, err := client.Get(server.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := io.ReadAll(reply.Body)
+		if reply.Body.Close(); err != nil || string(got) != want || reply.Uncompressed == plain {
+			t.Errorf("plain %v, was compressed %v: %v\n%s", plain, reply.Uncompressed, err, got)
+		}
+	}
+}
