@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+)
+
+const (
+	soakTopics = 20 // alive at any time
+	soakGroups = 10 // for each topic
+)
+
+// runSoak makes a topic with its groups, and deletes the oldest, again and
+// again. lagwatch collects ten times a second.
+func (b *bench) runSoak(ctx context.Context) error {
+	e, err := startExporter(b.lagwatch+" --collect.interval=100ms --collect.timeout=10s", b.kafka.Addr())
+	if err != nil {
+		return err
+	}
+	defer e.Kill()
+
+	turn := 0
+	// The least heap over many turns is what a collection of garbage leaves.
+	observe := func(when string) error {
+		heap, last := math.Inf(1), page(nil)
+		for range 2 * soakTopics {
+			if err := b.churn(ctx, turn); err != nil {
+				return err
+			}
+			turn++
+			if last, _, err = e.scrape(ctx); err != nil {
+				return err
+			}
+			inUse, _ := last.sum("go_memstats_heap_alloc_bytes ")
+			heap = min(heap, inUse)
+		}
+		descriptors, _ := last.sum("process_open_fds")
+		goroutines, _ := last.sum("go_goroutines")
+		_, groups := last.sum("kafka_consumergroup_members")
+		if when != "" {
+			fmt.Printf("| %s | %d | %d | %.1f MiB | %.0f | %.0f |\n", when, turn, groups, heap/mib, descriptors, goroutines)
+		}
+		return nil
+	}
+
+	fmt.Println("| When | Topics made | Groups shown | Heap | Descriptors | Goroutines |\n|---|---|---|---|---|---|")
+	if err := e.await(ctx, time.Second, func(page) bool { return true }); err != nil {
+		return err
+	}
+	for _, when := range []string{"", "start"} {
+		if err := observe(when); err != nil {
+			return err
+		}
+	}
+	for began := time.Now(); time.Since(began) < b.soak; {
+		if err := observe(""); err != nil {
+			return err
+		}
+	}
+	return observe("end")
+}
+
+func (b *bench) churn(ctx context.Context, turn int) error {
+	pace := time.After(500 * time.Millisecond)
+	client, topic := b.cluster.client, fmt.Sprint("soak-", turn)
+	if err := client.CreateTopic(ctx, topic, 3); err != nil {
+		return err
+	}
+	if err := client.Write(ctx, topic, 0, soakGroups); err != nil {
+		return err
+	}
+	old := fmt.Sprint("soak-", turn-soakTopics)
+	var oldGroups []string
+	for i := range soakGroups {
+		if err := client.Commit(ctx, fmt.Sprint(topic, "-", i), topic, 0, int64(i)); err != nil {
+			return err
+		}
+		oldGroups = append(oldGroups, fmt.Sprint(old, "-", i))
+	}
+	if turn >= soakTopics {
+		client.Kgo.PurgeTopicsFromClient(old)
+		if _, err := client.Admin.DeleteGroups(ctx, oldGroups...); err != nil {
+			return err
+		}
+		if _, err := client.Admin.DeleteTopic(ctx, old); err != nil {
+			return err
+		}
+	}
+	<-pace
+	return nil
+}
