@@ -102,11 +102,11 @@ func TestRoutes(t *testing.T) {
 
 func TestEveryGroupHasAPageOfRelativeLinks(t *testing.T) {
 	h := serving(reporttest.Sample())
-	pages := get(t, h, "/?per_page=2&page=2", 200)
+	pages := []string{get(t, h, "/?per_page=2&page=2", 200)}
 	for _, g := range api(t, h, "").Groups {
-		pages += get(t, h, "/group?group="+g.Name, 200, `class="verdict `+string(g.Verdict))
+		pages = append(pages, get(t, h, "/group?group="+g.Name, 200, `class="verdict `+string(g.Verdict)))
 	}
-	if link := regexp.MustCompile(`(href|src|action)="(/|\w+:|#)[^"]*`).FindString(pages); link != "" {
+	if link := regexp.MustCompile(`(href|src|action)="(/|\w+:|#)[^"]*`).FindString(strings.Join(pages, "")); link != "" {
 		t.Errorf("this link breaks behind a path prefix: %s", link)
 	}
 }
@@ -167,11 +167,11 @@ func TestFiltersAndPaging(t *testing.T) {
 		"topic=clicks":                   "3 in 1: prod/archiver prod/search-indexer prod/mailer",
 	} {
 		d := api(t, h, query)
-		got := fmt.Sprintf("%d in %d:", d.Total, d.Pages)
+		got := []string{fmt.Sprintf("%d in %d:", d.Total, d.Pages)}
 		for _, g := range d.Groups {
-			got += " " + g.Cluster + "/" + g.Name
+			got = append(got, g.Cluster+"/"+g.Name)
 		}
-		if got != want || d.Verdict != report.Page {
+		if strings.Join(got, " ") != want || d.Verdict != report.Page {
 			t.Errorf("%s: %s, and the whole is %s; want %s", query, got, d.Verdict, want)
 		}
 	}
