@@ -33,6 +33,8 @@ serviceAccount:
 serviceMonitor:
   enabled: false
   labels: {}
+  # Where people reach the status page, for the link in each alert. Default: the pod's address.
+  statusURL: ""
   # Laid over the endpoint: scheme, tlsConfig, basicAuth, relabelings and the like.
   endpoint:
     interval: 15s

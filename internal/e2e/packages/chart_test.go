@@ -83,6 +83,22 @@ func TestChartRestartsPodsForANewConfig(t *testing.T) {
 	}
 }
 
+func TestChartAddsTheStatusURLToTheUsersRelabelings(t *testing.T) {
+	t.Parallel()
+	m := render(t, chart, someServer+`
+serviceMonitor:
+  enabled: true
+  statusURL: https://lag.example.com/
+  endpoint: {relabelings: [{action: labeldrop, regex: container}]}`)
+	want := []any{
+		map[string]any{"action": "labeldrop", "regex": "container"},
+		map[string]any{"action": "replace", "targetLabel": "lagwatch_url", "replacement": "https://lag.example.com"},
+	}
+	if diff := cmp.Diff(want, m.only(t, 1, "ServiceMonitor")[0].Spec.Endpoints[0]["relabelings"]); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestChartRefuses(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ values, flag, want string }{

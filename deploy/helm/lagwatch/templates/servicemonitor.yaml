@@ -1,4 +1,9 @@
 {{- if .Values.serviceMonitor.enabled }}
+{{- $endpoint := merge (dict "port" "http") (.Values.serviceMonitor.endpoint | default dict) }}
+{{- with .Values.serviceMonitor.statusURL }}
+{{- $label := dict "action" "replace" "targetLabel" "lagwatch_url" "replacement" (trimSuffix "/" .) }}
+{{- $_ := set $endpoint "relabelings" (append ($endpoint.relabelings | default list) $label) }}
+{{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 {{ include "lagwatch.metadata" (dict "root" . "labels" .Values.serviceMonitor.labels) }}
@@ -6,6 +11,5 @@ kind: ServiceMonitor
 spec:
   selector:
     matchLabels: {{- include "lagwatch.selector" . | nindent 6 }}
-  endpoints:
-    - {{- merge (dict "port" "http") (.Values.serviceMonitor.endpoint | default dict) | toYaml | nindent 6 }}
+  endpoints: {{- list $endpoint | toYaml | nindent 4 }}
 {{- end }}
