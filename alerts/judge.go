@@ -8,7 +8,6 @@ import (
 
 // These bounds have no setting. rules/alerts.yml holds the same values.
 const (
-	headroomShare        = 4 // headroom of a quarter of the age: four fifths of retention are spent
 	expiryNotice         = 24 * time.Hour
 	stoppedAfter         = time.Hour
 	transactionStuckFrom = 20 * time.Minute // brokers abort after 15 minutes at most, by default
@@ -42,12 +41,11 @@ func (l Limits) Judge(partitions []Partition, expiresIn *time.Duration) []Findin
 	}
 
 	overdue := judge(CheckpointOverdue, l.Checkpoint, partitions, func(p *Partition) time.Duration { return p.Overdue })
-	age := judge(LagSeconds, l.LagSeconds, partitions, func(p *Partition) time.Duration { return p.Age })
 	add(judge(RecordsLost, Threshold[int64]{Page: 1}, partitions, func(p *Partition) int64 { return p.Lost }))
 	add(overdue)
 	add(judge(Lag, l.Lag, partitions, func(p *Partition) int64 { return p.Lag }))
-	add(age)
-	add(judgeHeadroom(partitions, age.value))
+	add(judge(LagSeconds, l.LagSeconds, partitions, func(p *Partition) time.Duration { return p.Age }))
+	add(judgeHeadroom(partitions, l.Headroom))
 	add(judge(CommitAhead, Threshold[int64]{Warn: 1}, partitions, func(p *Partition) int64 { return p.Ahead }))
 	add(judge(TransactionOpen, Threshold[time.Duration]{Warn: transactionStuckFrom}, partitions,
 		func(p *Partition) time.Duration { return p.OpenTransaction }))
@@ -73,15 +71,13 @@ func judge[T ~int64](signal Signal, t Threshold[T], partitions []Partition, valu
 	return f
 }
 
-// judgeHeadroom is relative to the age, so that a healthy reader of a topic
-// with short retention raises nothing.
-func judgeHeadroom(partitions []Partition, age int64) Finding {
+func judgeHeadroom(partitions []Partition, threshold time.Duration) Finding {
 	var f Finding
 	for _, p := range partitions {
-		if p.Headroom == nil {
+		if p.Headroom == nil || threshold == Off {
 			continue
 		}
-		if left := int64(*p.Headroom); left <= age/headroomShare && (f.Level == OK || left < f.value) {
+		if left := int64(*p.Headroom); left <= int64(threshold) && (f.Level == OK || left < f.value) {
 			f = Finding{Signal: RetentionNear, Level: Warn, Partition: p.ID, value: left}
 		}
 	}

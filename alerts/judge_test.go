@@ -76,9 +76,9 @@ func TestSignalsWithoutThresholds(t *testing.T) {
 	}{
 		{alerts.Partition{Lost: 1}, nil, "page: retention deleted up to 1 record of partition 0 ahead of the checkpoint"},
 		{alerts.Partition{Ahead: 490}, nil, "warn: the commit on partition 0 is 490 past the end, so records will be skipped"},
-		{alerts.Partition{Age: 4 * time.Hour, Headroom: new(time.Hour)}, nil, "warn: retention may delete unread records of partition 0 in 1h"},
-		{alerts.Partition{Age: 4 * time.Hour, Headroom: new(-time.Hour)}, nil, "warn: retention may delete unread records of partition 0 at any moment"},
-		{alerts.Partition{Age: 4 * time.Hour, Headroom: new(time.Hour + time.Second)}, nil, ""},
+		{alerts.Partition{Age: 400 * time.Hour, Headroom: new(time.Hour)}, nil, "warn: retention may delete unread records of partition 0 in 1h"},
+		{alerts.Partition{Age: 400 * time.Hour, Headroom: new(-time.Hour)}, nil, "warn: retention may delete unread records of partition 0 at any moment"},
+		{alerts.Partition{Age: 400 * time.Hour, Headroom: new(time.Hour + time.Second)}, nil, ""},
 		{alerts.Partition{OpenTransaction: 20 * time.Minute}, nil, "warn: an open transaction has held partition 0 back for 20m"},
 		{alerts.Partition{OpenTransaction: 20*time.Minute - time.Second}, nil, ""},
 		{alerts.Partition{Overdue: time.Hour}, &tomorrow, "warn: the group has stopped with a backlog, and the broker may drop its commits in 1d"},
@@ -86,7 +86,7 @@ func TestSignalsWithoutThresholds(t *testing.T) {
 		{alerts.Partition{Overdue: time.Minute}, &tomorrow, ""},
 	} {
 		got := ""
-		for _, f := range (alerts.Limits{Ceiling: alerts.Page}).Judge([]alerts.Partition{c.partition}, c.expiresIn) {
+		for _, f := range (alerts.Policy{}).Limits(alerts.Subject{Retention: 5 * time.Hour}).Judge([]alerts.Partition{c.partition}, c.expiresIn) {
 			got += f.Level.String() + ": " + f.String()
 		}
 		if got != c.want {

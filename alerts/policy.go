@@ -61,6 +61,8 @@ type Override struct {
 type Subject struct {
 	Cluster, Group, Topic string
 
+	Retention time.Duration // the topic's; 0 when time deletes nothing
+
 	MovedOn        bool // the group has members, and none subscribes to the topic
 	Abandoned      bool // the group has no members and has not committed for a day
 	CommitsAtClose bool // the client is known to save its place only when it stops
@@ -69,7 +71,8 @@ type Subject struct {
 // Limits is what a policy decides for one subject.
 type Limits struct {
 	Thresholds
-	Ceiling Level // the highest level that the subject can reach
+	Headroom time.Duration // retention headroom at or below it warns; may be Off
+	Ceiling  Level         // the highest level that the subject can reach
 }
 
 // Names reports whether the policy singles the group out, by expecting it or
@@ -108,5 +111,10 @@ func (p Policy) Limits(s Subject) Limits {
 	if s.CommitsAtClose && !named {
 		t.Checkpoint = t.Checkpoint.capped(Warn)
 	}
-	return Limits{Thresholds{t.Lag.capped(ceiling), t.LagSeconds.capped(ceiling), t.Checkpoint.capped(ceiling)}, ceiling}
+	limits := Limits{Thresholds: Thresholds{t.Lag.capped(ceiling), t.LagSeconds.capped(ceiling), t.Checkpoint.capped(ceiling)}, Ceiling: ceiling}
+	if ceiling != OK {
+		// A share, so that a healthy reader of a topic with short retention raises nothing.
+		limits.Headroom = s.Retention / 5
+	}
+	return limits
 }

@@ -134,6 +134,24 @@ func TestOnlyAFullListingDeletes(t *testing.T) {
 	want(t, "groups, their topics and topics remembered", [...]int{len(c.memory.groups), len(c.memory.groups["a"]), len(c.memory.topics)}, [...]int{1, 0, 0})
 }
 
+func TestGroupWithoutMembersDoesNotPageWhileItsTimesLoad(t *testing.T) {
+	reading := groupsNamed("g")
+	reading.Groups[0].Members, reading.Groups[0].State = Unknown, "Empty"
+	c := New(sourceFunc(func() *Reading { return reading }), Settings{Interval: interval}, nil)
+	for pending, ceiling := range map[bool]alerts.Level{true: alerts.Warn, false: alerts.Page} {
+		reading.Groups[0].TimesPending = pending
+		want(t, "ceiling", c.Collect(t.Context()).Groups[0].Topics[0].Limits.Ceiling, ceiling)
+	}
+}
+
+func TestIdlePartitionsDoNotHideAnUnknownAge(t *testing.T) {
+	reading := groupsNamed("g")
+	reading.Logs["t"].Partitions = []LogPartition{{End: 100, Stable: 100}, {End: 4, Stable: 4}}
+	reading.Groups[0].Commits["t"] = []Commit{{Offset: 4}, {Offset: 4}}
+	snapshot := New(sourceFunc(func() *Reading { return reading }), Settings{Interval: interval}, nil).Collect(t.Context())
+	want(t, "worst age", snapshot.Groups[0].Topics[0].MaxAge, nil)
+}
+
 func TestSeriesCapDropsInAStableOrder(t *testing.T) {
 	names := []string{"zz-named", "d", "console-consumer-1", "b", "e", "a", "zz-expected"}
 	settings := Settings{Interval: interval, Policy: alerts.Policy{

@@ -68,6 +68,10 @@ var readerGauges = []gauge[GroupTopic]{
 		func(t *GroupTopic) (float64, bool) { return count(t.Ahead) }},
 	{groupPrefix + "retention_headroom_seconds", "Time until retention.ms may delete a waiting record.",
 		func(t *GroupTopic) (float64, bool) { return seconds(t.Headroom) }},
+	{groupPrefix + "retention_headroom_threshold_seconds", "Headroom at or below it warns: a fifth of retention.ms.",
+		func(t *GroupTopic) (float64, bool) {
+			return t.Limits.Headroom.Seconds(), t.Limits.Headroom != alerts.Off
+		}},
 }
 
 var thresholdLevels = []alerts.Level{alerts.Warn, alerts.Page}

@@ -24,13 +24,14 @@ func (c *cycle) measureGroup(g *GroupReading) Group {
 	if !g.OffsetsExpire.IsZero() {
 		expiresIn = new(g.OffsetsExpire.Sub(c.now.time()))
 	}
-	abandoned := g.Members == 0 && c.now.since(readers.lastSignOfLife()) >= abandonedAfter
+	// Until commit times have loaded, a group that died long ago would pass for one that just did.
+	abandoned := g.Memberless() && (g.TimesPending || c.now.since(readers.lastSignOfLife()) >= abandonedAfter)
 
 	for _, topic := range slices.Sorted(maps.Keys(readers)) {
 		t := c.measureTopic(topic, readers[topic], g.Commits[topic])
 		t.MovedOn = g.Subscribed != nil && !g.Subscribed[topic]
 		t.Limits = c.settings.Policy.Limits(alerts.Subject{
-			Cluster: c.settings.Cluster, Group: g.Name, Topic: topic,
+			Cluster: c.settings.Cluster, Group: g.Name, Topic: topic, Retention: c.retention(topic),
 			MovedOn: t.MovedOn, Abandoned: abandoned, CommitsAtClose: g.CommitsAtClose,
 		})
 		t.Findings = t.Limits.Judge(c.signals, expiresIn)
@@ -52,6 +53,14 @@ func (g groupMemory) lastSignOfLife() instant {
 	return latest
 }
 
+// retention is 0 for Streams' repartition topics, which it trims itself, right behind the commit.
+func (c *cycle) retention(topic string) time.Duration {
+	if strings.HasSuffix(topic, "-repartition") {
+		return 0
+	}
+	return c.reading.Logs[topic].Retention
+}
+
 // measureTopic also leaves each measured partition's signals in c.signals.
 func (c *cycle) measureTopic(name string, r *readerMemory, commits []Commit) GroupTopic {
 	log := c.reading.Logs[name]
@@ -59,8 +68,7 @@ func (c *cycle) measureTopic(name string, r *readerMemory, commits []Commit) Gro
 	if r.habits.eventTime != nil {
 		topic.EventTimeFallbacks = new(0)
 	}
-	// Streams trims its repartition topics itself, right behind the commit.
-	expires := log.Retention > 0 && !strings.HasSuffix(name, "-repartition")
+	retention := c.retention(name)
 
 	c.signals = c.signals[:0]
 	for i := range topic.Partitions {
@@ -85,8 +93,8 @@ func (c *cycle) measureTopic(name string, r *readerMemory, commits []Commit) Gro
 		}
 
 		signals := alerts.Partition{ID: int32(i), Lag: p.Lag, Age: p.Age, Overdue: p.Overdue, Lost: t.confirmedLost(p.Offsets), Ahead: p.Ahead()}
-		if expires && written != 0 {
-			signals.Headroom = new(written.time().Add(log.Retention).Sub(c.now.time()))
+		if retention > 0 && written != 0 {
+			signals.Headroom = new(written.time().Add(retention).Sub(c.now.time()))
 		}
 		if r.habits.isolation == lag.ReadCommitted {
 			signals.OpenTransaction = seen.openTransaction(log.Partitions[i], c.now)

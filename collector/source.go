@@ -79,12 +79,17 @@ type GroupReading struct {
 	Commits map[string][]Commit
 
 	// Subscribed has the topics that members subscribe to. It is nil when
-	// there are no members, or their subscriptions are unknown.
+	// that is unknown, or there have been no members for a while.
 	Subscribed map[string]bool
 
+	TimesPending   bool      // commit times are on their way
 	OffsetsExpire  time.Time // zero when unknown, or while members hold them
 	CommitsAtClose bool      // the client is known to save its place only when it stops
 }
+
+// Memberless reports whether the group is known to have no members. A group
+// that cannot be described may still be listed as empty.
+func (g *GroupReading) Memberless() bool { return g.Members == 0 || g.State == "Empty" }
 
 // Commit is one group's checkpoint in one partition.
 type Commit struct {

@@ -6,7 +6,7 @@ import "github.com/lagwatch/lagwatch/alerts"
 // for each measured partition.
 func (t *GroupTopic) summarise(signals []alerts.Partition) {
 	var lagSum, commitSum, lost, confirmedLost, ahead int64
-	startsKnown := true
+	startsKnown, agesKnown := true, true
 	for _, s := range signals {
 		p := &t.Partitions[s.ID]
 		lagSum += p.Lag
@@ -19,7 +19,7 @@ func (t *GroupTopic) summarise(signals []alerts.Partition) {
 		raise(&t.MaxLag, p.Lag)
 		raise(&t.MaxWindow, p.Window)
 		raise(&t.MaxOverdue, p.Overdue)
-		if p.AgeKnown {
+		if agesKnown = agesKnown && p.AgeKnown; p.AgeKnown {
 			raise(&t.MaxAge, p.Age)
 		}
 		if s.Headroom != nil && (t.Headroom == nil || *s.Headroom < *t.Headroom) {
@@ -28,6 +28,11 @@ func (t *GroupTopic) summarise(signals []alerts.Partition) {
 		if p.Estimated {
 			t.Estimated++
 		}
+	}
+
+	// Idle partitions must not say "caught up" for one whose age is unknown.
+	if !agesKnown && t.MaxAge != nil && *t.MaxAge == 0 {
+		t.MaxAge = nil
 	}
 
 	for i := range t.Partitions {

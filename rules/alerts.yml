@@ -150,8 +150,7 @@ groups:
       - alert: KafkaConsumerNearRetention
         expr: |
           min without (instance, pod) (
-            kafka_consumergroup_retention_headroom_seconds <= kafka_consumergroup_max_lag_seconds / 4
-            and kafka_consumergroup_max_alert_level >= 1
+            kafka_consumergroup_retention_headroom_seconds <= kafka_consumergroup_retention_headroom_threshold_seconds
           )
         for: 5m
         keep_firing_for: 5m

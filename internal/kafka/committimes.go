@@ -12,6 +12,9 @@ const (
 	// gives none to a follower that is further behind than graceRecords.
 	grace        = 200 * time.Millisecond
 	graceRecords = 100_000
+
+	// longestLoad keeps a reader that never finishes from softening alerts for ever.
+	longestLoad = 15 * time.Minute
 )
 
 // wait lets the follower reach this cycle's ends: for a moment, or if patient,
@@ -47,16 +50,25 @@ func (f *follower) wait(ctx context.Context, patient bool) {
 // stamp puts commit times on the groups whose part of the offsets topic has
 // been read to its end. A part that is still loading gives none, since its
 // times would be stale.
-func (f *follower) stamp(groups []collector.GroupReading, offsetsRetention time.Duration) []collector.Feature {
+func (f *follower) stamp(groups []collector.GroupReading, offsetsRetention time.Duration, patient bool) []collector.Feature {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	loading := false
+	for _, at := range f.cursors {
+		loading = loading || (at.leader != "" && at.end >= 0 && !at.current() && !at.recent())
+	}
 	for i := range groups {
-		if known := f.ledger.groups[groups[i].Name]; known != nil && f.cursors[known.partition] != nil {
-			known.stamp(&groups[i], f.cursors[known.partition], offsetsRetention)
+		known := f.ledger.groups[groups[i].Name]
+		if at := f.cursorOf(known); at != nil && (at.current() || at.recent()) {
+			known.stamp(&groups[i], at.current(), offsetsRetention)
+		} else {
+			groups[i].TimesPending = loading && time.Since(f.born) < longestLoad
 		}
 	}
 
 	switch {
+	case loading && patient:
+		return []collector.Feature{{Name: "commit_times", Missing: "a longer --timeout to read " + offsetsTopic}}
 	case f.denied, f.hidden && len(groups) > 0: // with no groups, it may not exist yet
 		return []collector.Feature{{Name: "commit_times", Missing: "Read on topic " + offsetsTopic}}
 	case f.tried:
@@ -65,14 +77,21 @@ func (f *follower) stamp(groups []collector.GroupReading, offsetsRetention time.
 	return nil
 }
 
-func (l *ledgerGroup) stamp(g *collector.GroupReading, at *cursor, offsetsRetention time.Duration) {
-	current := at.end >= 0 && at.position >= at.end
-	if recent := at.endBefore >= 0 && at.position >= at.endBefore; !current && !recent {
-		return
+func (f *follower) cursorOf(g *ledgerGroup) *cursor {
+	if g == nil {
+		return nil
 	}
+	return f.cursors[g.partition]
+}
 
+// current reports whether every commit of this cycle has been read, and recent
+// whether those of the last one have.
+func (c *cursor) current() bool { return c.end >= 0 && c.position >= c.end }
+func (c *cursor) recent() bool  { return c.endBefore >= 0 && c.position >= c.endBefore }
+
+func (l *ledgerGroup) stamp(g *collector.GroupReading, current bool, offsetsRetention time.Duration) {
 	var expiry int64
-	expiryKnown := g.Members == 0 && offsetsRetention > 0
+	expiryKnown := g.Memberless() && offsetsRetention > 0
 	for topic, commits := range g.Commits {
 		entries := l.topics[topic]
 		for i := range commits {

@@ -52,7 +52,7 @@ func call[R any](ctx context.Context, p *pool, to route, api kmsg.Key, send func
 		}
 		// Brokers cut idle connections, and re-authentication fails once a
 		// password has been rotated. A new connection cures both.
-		if retried || !reused || ctx.Err() != nil || errors.Is(err, errUndecodable) {
+		if retried || !reused || ctx.Err() != nil {
 			return reply, fmt.Errorf("%s: %w", to.address, err)
 		}
 	}

@@ -25,6 +25,7 @@ const (
 type follower struct {
 	pool   *pool
 	failed func(stage, error)
+	born   time.Time
 	life   context.Context
 	stop   context.CancelFunc
 	active sync.WaitGroup
@@ -58,7 +59,7 @@ func (c *cursor) behind() bool {
 
 func newFollower(p *pool, groups, topics Filter, failed func(stage, error)) *follower {
 	f := &follower{
-		pool: p, failed: failed, ledger: newLedger(groups, topics),
+		pool: p, failed: failed, born: time.Now(), ledger: newLedger(groups, topics),
 		cursors: map[int32]*cursor{}, reading: map[string]int{}, progress: make(chan struct{}),
 	}
 	f.life, f.stop = context.WithCancel(context.Background())

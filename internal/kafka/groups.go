@@ -50,7 +50,7 @@ func (s *Source) readGroups(ctx context.Context, c *cluster) ([]collector.GroupR
 	for _, b := range append(c.brokers[:len(c.brokers):len(c.brokers)], nil) {
 		for _, q := range inquiries[b] {
 			if q.Err == nil && q.Commits == nil {
-				q.Err = b.err // it failed before it was asked
+				q.Err = b.err // it was left out before it was asked
 			}
 			if rival := best[q.Name]; rival == nil || q.outranks(rival, c) {
 				best[q.Name] = q

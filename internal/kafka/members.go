@@ -5,12 +5,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/lagwatch/lagwatch/collector"
 )
+
+// redeployGrace is how long a group's subscription outlives its members, so that
+// a redeployment does not page for a topic that the group left long ago.
+const redeployGrace = 15 * time.Minute
 
 // topicSets is what a group's members read.
 type topicSets struct {
@@ -136,9 +141,11 @@ func (q *inquiry) applyMembership(entry *rosterEntry, c *cluster, filter Filter)
 	}
 	switch {
 	case q.State == stateEmpty:
-		entry.held = topicSets{}
+		if entry.held.assigned = nil; time.Since(entry.stableAt) >= redeployGrace {
+			entry.held.subscribed = nil
+		}
 	case q.State == stateStable && q.membership != nil:
-		entry.held = q.membership.topicSets
+		entry.held, entry.stableAt = q.membership.topicSets, time.Now()
 	}
 	q.Subscribed = entry.held.subscribed
 	for topic := range entry.held.assigned {

@@ -54,6 +54,7 @@ func (s *Source) readMetadata(ctx context.Context) (*cluster, error) {
 			case before != nil && a.view.olderThan(before):
 				behind = a.view
 			default:
+				s.serversFirst = false
 				return a.view, nil
 			}
 		}
@@ -62,31 +63,32 @@ func (s *Source) readMetadata(ctx context.Context) (*cluster, error) {
 	if behind != nil {
 		return behind, nil
 	}
+	s.serversFirst = !s.serversFirst
 	return nil, firstErr
 }
 
 // metadataOrder takes the known brokers in turn, so that one which is cut off
-// from the controller cannot go on telling its old story; then the servers given.
+// from the controller cannot go on telling its old story. The servers given
+// come next, or first after a failure, since every broker may have moved.
 func (s *Source) metadataOrder() []string {
-	var addresses []string
+	var known []string
 	if s.cluster != nil {
 		s.turn++
 		for i := range s.cluster.brokers {
-			addresses = append(addresses, s.cluster.brokers[(s.turn+i)%len(s.cluster.brokers)].address)
+			known = append(known, s.cluster.brokers[(s.turn+i)%len(s.cluster.brokers)].address)
 		}
 	}
-	for _, address := range s.options.Servers {
-		if !slices.Contains(addresses, address) {
-			addresses = append(addresses, address)
-		}
+	first, rest := known, s.options.Servers
+	if s.serversFirst {
+		first, rest = rest, first
 	}
-	return addresses
+	return slices.Concat(first, slices.DeleteFunc(slices.Clone(rest), func(address string) bool { return slices.Contains(first, address) }))
 }
 
 func (s *Source) askMetadata(ctx context.Context, address string, before *cluster) (*cluster, error) {
 	reply, err := call(ctx, s.pool, route{address: address}, kmsg.Metadata, func(open *session) (*sarama.MetadataResponse, error) {
 		reply, err := open.broker.GetMetadata(&sarama.MetadataRequest{Version: 11})
-		if err != nil && open.socket.broken.Load() {
+		if err != nil && open.hungUp(err) {
 			// A listener that wants SASL hangs up at the first real request.
 			err = open.explain(err)
 		}

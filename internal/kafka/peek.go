@@ -40,8 +40,8 @@ type offsetKey struct {
 type peeking struct {
 	mu         sync.Mutex
 	limits     map[string]int32
-	denied     map[string]time.Time // topics that lagwatch may not read
-	unreadable map[offsetKey]time.Time
+	denied     map[string]time.Time    // topics that lagwatch may not read
+	unreadable map[offsetKey]time.Time // until when
 	worked     bool
 	budget     int64 // what is left of this cycle's
 }
@@ -88,7 +88,7 @@ func (s *Source) Peek(ctx context.Context, probes []collector.Probe) {
 func (p *peeking) forget(c *cluster) {
 	maps.DeleteFunc(p.limits, func(topic string, _ int32) bool { return c.topics[topic] == nil })
 	maps.DeleteFunc(p.denied, func(topic string, _ time.Time) bool { return c.topics[topic] == nil })
-	maps.DeleteFunc(p.unreadable, func(_ offsetKey, at time.Time) bool { return time.Since(at) >= 5*refreshAfter })
+	maps.DeleteFunc(p.unreadable, func(_ offsetKey, until time.Time) bool { return time.Now().After(until) })
 }
 
 // feature says nothing until a read has been tried.
@@ -116,19 +116,23 @@ func (p *peeking) hopeless(at offsetKey) bool {
 
 // learn notes what a slot's answer says about its topic. It returns the slot's
 // error, unless that is a missing right, which is reported as a feature.
-func (p *peeking) learn(s *slot) error {
+func (p *peeking) learn(s *slot, alone bool) error {
+	at := offsetKey{partitionKey{s.topic, s.partition}, s.offset}
 	switch {
 	case errors.Is(s.err, sarama.ErrTopicAuthorizationFailed):
 		p.denied[s.topic] = time.Now()
 		return nil
 	case errors.Is(s.err, errUndecodable):
-		p.unreadable[offsetKey{partitionKey{s.topic, s.partition}, s.offset}] = time.Now()
+		p.unreadable[at] = time.Now().Add(5 * refreshAfter)
 	case s.block != nil:
 		p.worked = true
 		delete(p.denied, s.topic)
-		if len(s.block.RecordsSet) >= 4 {
+		switch empty := nextOffset(s.block) <= s.offset; {
+		case len(s.block.RecordsSet) >= 4:
 			p.limits[s.topic] = max(leastLimit, min(p.limit(s.topic), s.limit/2))
-		} else if nextOffset(s.block) <= s.offset {
+		case empty && alone: // not for its size, so it would take a round of every cycle
+			p.unreadable[at] = time.Now().Add(refreshAfter)
+		case empty:
 			p.limits[s.topic] = max(p.limit(s.topic), min(4*s.limit, fetchBytes))
 		}
 	}

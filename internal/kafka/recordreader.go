@@ -64,7 +64,7 @@ func (r *recordReader) round(ctx context.Context) (more bool, err error) {
 	defer state.mu.Unlock()
 	state.budget += reserved - spent
 	for i := range slots {
-		if err := state.learn(&slots[i]); err != nil {
+		if err := state.learn(&slots[i], len(slots) == 1); err != nil {
 			r.source.failed(stageRecords, err)
 		}
 		r.take(chosen[i], &slots[i], len(slots) == 1)

@@ -19,6 +19,7 @@ type rosterEntry struct {
 	coordinator        int32
 	kind, protocolType string
 	held               topicSets // through rebalances, when members do not tell
+	stableAt           time.Time
 	unlistedSince      time.Time
 }
 

@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +19,7 @@ import (
 const (
 	// openTimeout covers the dial, TLS and SASL together.
 	openTimeout = 5 * time.Second
+	dialTimeout = 4 * time.Second // Go shares it among a name's addresses
 
 	// maxBatchBytes is the most that one record batch may decompress to.
 	maxBatchBytes = 64 << 20
@@ -61,7 +61,7 @@ func openSession(address string, security secure.Settings) *session {
 		timeout := time.AfterFunc(openTimeout, s.close)
 		err := s.open(address)
 		if !timeout.Stop() {
-			err = s.explainSilence()
+			err = s.explain(fmt.Errorf("the handshake took over %s: %w", openTimeout, context.DeadlineExceeded))
 		}
 		if s.openErr = err; err != nil {
 			s.close()
@@ -105,20 +105,18 @@ func (s *session) open(address string) error {
 
 func (s *session) explain(err error) error { return s.security.Explain(err, s.socket.firstBytes()) }
 
-func (s *session) explainSilence() error {
-	if s.socket.Conn == nil {
-		return s.explain(&net.OpError{Op: "dial", Err: os.ErrDeadlineExceeded})
-	}
-	return s.explain(fmt.Errorf("the handshake took over %s: %w", openTimeout, context.DeadlineExceeded))
-}
-
 // version is the highest version of an API that both sides speak.
 func (s *session) version(api kmsg.Key, ours int16) int16 { return min(ours, s.versions[api]) }
+
+// hungUp also knows a clean close under TLS, which the socket does not see.
+func (s *session) hungUp(err error) bool {
+	return s.socket.broken.Load() || errors.Is(err, io.EOF) || errors.Is(err, sarama.ErrNotConnected)
+}
 
 // classify tells a reply that made no sense from a connection that broke.
 func (s *session) classify(err error) error {
 	_, fromBroker := errors.AsType[sarama.KError](err)
-	if fromBroker || secure.IsLoginError(err) || s.socket.broken.Load() {
+	if fromBroker || secure.IsLoginError(err) || s.hungUp(err) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", errUndecodable, err)

@@ -19,7 +19,7 @@ type socket struct {
 }
 
 func (s *socket) Dial(network, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(s.life, network, address)
+	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(s.life, network, address)
 	if err != nil {
 		return nil, err
 	}

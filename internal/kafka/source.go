@@ -47,13 +47,14 @@ type Source struct {
 	pool    *pool
 	errors  *prometheus.CounterVec
 
-	cluster  *cluster // as of the last Read
-	turn     int      // which broker is asked for metadata first
-	roster   roster
-	configs  configs
-	peeking  peeking
-	follower *follower
-	reading  *collector.Reading // from Read until Peek
+	cluster      *cluster // as of the last Read
+	turn         int      // which broker is asked for metadata first
+	serversFirst bool
+	roster       roster
+	configs      configs
+	peeking      peeking
+	follower     *follower
+	reading      *collector.Reading // from Read until Peek
 }
 
 // New returns a source that connects when it is first read.
@@ -111,7 +112,7 @@ func (s *Source) Read(ctx context.Context) (*collector.Reading, error) {
 	}
 	r.Features = append(r.Features, s.readConfigs(ctx, c, r)...)
 	s.follower.wait(ctx, s.options.Exhaustive)
-	r.Features = append(r.Features, s.follower.stamp(r.Groups, s.configs.offsetsRetention)...)
+	r.Features = append(r.Features, s.follower.stamp(r.Groups, s.configs.offsetsRetention, s.options.Exhaustive)...)
 	s.reading = r
 	return r, nil
 }

@@ -166,6 +166,26 @@ func TestBudgetHoldsAndStandingCommitsGoFirst(t *testing.T) {
 	t.Error("the standing commit was never read")
 }
 
+func TestOffsetThatGivesNothingIsNotAskedForEachCycle(t *testing.T) {
+	fake, proxy := testbed.StartProxiedFake(t)
+	stageLag(t, proxy.Addr())
+	fake.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		fake.KeepControl()
+		reply := request.ResponseKind().(*kmsg.FetchResponse)
+		reply.Topics = []kmsg.FetchResponseTopic{{Topic: "t", Partitions: []kmsg.FetchResponseTopicPartition{{RecordBatches: []byte{}}}}}
+		return reply, nil, true
+	})
+	_, c := watch(t, proxy.Addr(), Options{FetchBudget: 1 << 20})
+	for range 3 {
+		if p := c.Collect(t.Context()).Groups[0].Topics[0].Partitions[0]; !p.Estimated || p.Window != 6 {
+			t.Errorf("got %+v", p)
+		}
+	}
+	if fetches := proxy.Traffic().Requests[kmsg.Fetch]; fetches != 1 {
+		t.Errorf("%d fetches", fetches)
+	}
+}
+
 func TestLargeBatchCrowdsNobodyOut(t *testing.T) {
 	_, address := testbed.StartFake(t)
 	s := testbed.NewStage(t, address, kgo.ProducerBatchCompression(kgo.NoCompression()))

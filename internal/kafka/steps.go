@@ -44,8 +44,9 @@ func halfTime(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, time.Until(deadline)/2)
 }
 
-// eachBroker runs one step on all brokers side by side. A broker that fails
-// the step is left out of the rest of the cycle, unless it did answer.
+// eachBroker runs one step on all brokers side by side. A broker that gives no
+// offsets is left out of the rest of the cycle. One that is only slow about its
+// groups is not, since other coordinators' groups need its partitions.
 func (s *Source) eachBroker(ctx context.Context, c *cluster, at stage, step func(context.Context, *broker) error) {
 	ctx, cancel := halfTime(ctx)
 	defer cancel()
@@ -57,7 +58,7 @@ func (s *Source) eachBroker(ctx context.Context, c *cluster, at stage, step func
 		running.Go(func() {
 			if err := step(ctx, b); err != nil {
 				s.failed(at, err)
-				if !answered(err) {
+				if at == stageListOffsets && !answered(err) {
 					b.err = err
 				}
 			}

@@ -28,7 +28,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'kafka_consumergroup_retention_headroom_seconds{kafka_cluster="prod",consumergroup="billing",topic="orders",instance="a:9308"}', values: 3601x9 3600x9 -60x19}
-      - {series: 'kafka_consumergroup_max_lag_seconds{kafka_cluster="prod",consumergroup="billing",topic="orders",instance="a:9308"}', values: 14399x9 14400x9 18060x19}
+      - {series: 'kafka_consumergroup_retention_headroom_threshold_seconds{kafka_cluster="prod",consumergroup="billing",topic="orders",instance="a:9308"}', values: 3600x29 stale}
       - {series: 'kafka_consumergroup_max_alert_level{kafka_cluster="prod",consumergroup="billing",topic="orders",instance="a:9308"}', values: 2x19 1x9 0x9}
     alert_rule_test:
       - {eval_time: 9m, alertname: KafkaConsumerNearRetention, exp_alerts: []}

@@ -165,7 +165,8 @@ func TestHugeOffsetsTopic(t *testing.T) {
 		return map[kmsg.Key]testbed.Fault{kmsg.Fetch: testbed.Stall}[api]
 	})
 	l := testbed.Serve(t, "--kafka.server="+k.ProxyAddr(), "--collect.fetch-budget=0", "--collect.granularity=topic")
-	l.Await(is(6, "lag_sum", "consumergroup", groups[0]), absent("newest_commit_timestamp_seconds"))
+	l.Await(is(6, "lag_sum", "consumergroup", groups[0]), absent("newest_commit_timestamp_seconds"),
+		is(1, "max_alert_level", "consumergroup", groups[0]))
 	proxy.SetFault(nil)
 	proxy.CutConnections()
 	l.Await(func(m testbed.Metrics) error {

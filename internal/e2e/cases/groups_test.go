@@ -57,6 +57,11 @@ func TestMovedOn(t *testing.T) {
 		l.Await(movedOn...)
 		s.check(1, "90 records behind", "--alert.lag.warn=10", "--alert.lag.page=20")
 
+		member.Close()
+		s.must(l.AwaitCycleAfter(time.Now()).Check(is(0, "members"), is(1, "max_alert_level", "topic", s.name)))
+		member = s.Join(testbed.MemberOptions{Group: s.name, Topics: []string{current}})
+		l.Await(append(movedOn, is(1, "info", "state", "Stable"))...)
+
 		s.rebalance(current)
 		member.Close()
 		s.must(l.AwaitCycleAfter(time.Now()).Check(append(movedOn, absent("info", "state", "Stable"))...))
