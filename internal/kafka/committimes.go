@@ -69,7 +69,9 @@ func (f *follower) stamp(groups []collector.GroupReading, offsetsRetention time.
 	switch {
 	case loading && patient:
 		return []collector.Feature{{Name: "commit_times", Missing: "a longer --timeout to read " + offsetsTopic}}
-	case f.denied, f.hidden && len(groups) > 0: // with no groups, it may not exist yet
+	case f.hidden && len(groups) > 0: // with no groups, it may not exist yet
+		return []collector.Feature{{Name: "commit_times", Missing: "Read on topic " + offsetsTopic + ", which it cannot see: either the right is lacking, or this service has no such topic"}}
+	case f.denied:
 		return []collector.Feature{{Name: "commit_times", Missing: "Read on topic " + offsetsTopic}}
 	case f.tried:
 		return []collector.Feature{{Name: "commit_times"}}

@@ -45,6 +45,12 @@ type cost struct {
 // compare runs one exporter at a time. lagwatch goes last, so that it has the
 // longest offsets topic to read.
 func (b *bench) compare(ctx context.Context) error {
+	client, err := connect(b.kafka.Addr())
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	b.cluster = &reference{client: client}
 	log.Print("Staging the reference cluster")
 	if err := b.cluster.stage(ctx); err != nil {
 		return err
@@ -125,7 +131,7 @@ func settle(ctx context.Context, e *exporter, began time.Time) (firstLag, settle
 		_, series := p.sum("kafka_consumergroup_lag{")
 		return series > 0
 	})
-	if firstLag = time.Since(began); err == nil {
+	if firstLag = e.received.Sub(began); err == nil {
 		err = e.await(ctx, interval, func(p page) bool {
 			estimated, _ := p.sum("kafka_consumergroup_estimated_partitions{")
 			return estimated == 0

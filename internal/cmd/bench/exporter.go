@@ -21,7 +21,8 @@ import (
 // exporter is a running program under measurement.
 type exporter struct {
 	*testbed.Process
-	url string
+	url      string
+	received time.Time // the last byte of the latest scrape
 }
 
 // startExporter runs command in a shell, which must exec the program so that
@@ -29,9 +30,9 @@ type exporter struct {
 func startExporter(command, kafka string) (*exporter, error) {
 	address := testbed.FreeAddr()
 	cmd := exec.Command("sh", "-c", command)
-	cmd.Env = append(os.Environ(), "KAFKA="+kafka, "PORT="+strings.TrimPrefix(address, "127.0.0.1:"))
+	cmd.Env = append(os.Environ(), "BOOTSTRAP="+kafka, "PORT="+strings.TrimPrefix(address, "127.0.0.1:"))
 	process, err := testbed.Launch(cmd)
-	return &exporter{process, "http://" + address + "/metrics"}, err
+	return &exporter{Process: process, url: "http://" + address + "/metrics"}, err
 }
 
 // page is the text of one scrape.
@@ -54,7 +55,8 @@ func (e *exporter) scrape(ctx context.Context) (page, time.Duration, error) {
 	var body bytes.Buffer
 	body.Grow(max(0, int(reply.ContentLength)) + bytes.MinRead)
 	_, err = body.ReadFrom(reply.Body)
-	took := time.Since(began)
+	e.received = time.Now()
+	took := e.received.Sub(began)
 	if err == nil && reply.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s: %s", e.url, reply.Status)
 	}

@@ -26,7 +26,7 @@ type options struct {
 func main() {
 	o := options{peers: map[string]string{}}
 	app := kingpin.New("bench", "Measures lagwatch, and other exporters, on real Kafka.")
-	app.Flag("peer", "NAME=COMMAND of another exporter. A shell runs it with $KAFKA set to the broker's address; it must serve 127.0.0.1:$PORT/metrics.").StringMapVar(&o.peers)
+	app.Flag("peer", "NAME=COMMAND of another exporter. A shell runs it with $BOOTSTRAP set to the broker's address; it must serve 127.0.0.1:$PORT/metrics.").StringMapVar(&o.peers)
 	app.Flag("intervals", "How many intervals each measurement lasts.").Default("4").IntVar(&o.intervals)
 	app.Flag("scale", "At the end, measure lagwatch on this many times the groups; 1 leaves that out.").Default("10").IntVar(&o.scale)
 	app.Flag("soak", "Do not compare: let groups and topics come and go for this long, and report leaks.").DurationVar(&o.soak)
@@ -57,14 +57,9 @@ func run(o options) error {
 		return err
 	}
 	defer kafka.Close()
-	client, err := connect(kafka.Addr())
-	if err != nil {
-		return err
-	}
-	defer client.Close()
 
-	b := &bench{options: o, kafka: kafka, cluster: &reference{client: client}}
-	b.lagwatch = fmt.Sprintf("exec %q --kafka.server=$KAFKA --web.listen-address=127.0.0.1:$PORT --collect.partition-owners", binary)
+	b := &bench{options: o, kafka: kafka}
+	b.lagwatch = fmt.Sprintf("exec %q --kafka.server=$BOOTSTRAP --web.listen-address=127.0.0.1:$PORT --collect.partition-owners", binary)
 	if o.soak > 0 {
 		return b.runSoak(ctx)
 	}

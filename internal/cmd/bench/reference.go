@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -30,17 +29,22 @@ type reference struct {
 	lags   [][partitions]int64 // by group
 }
 
+// connect returns a client that sends nothing until it is flushed, so that batches are whole.
 func connect(address string) (*testbed.Client, error) {
-	return testbed.Connect(address, kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(time.Second), kgo.DisableIdempotentWrite())
+	return testbed.Connect(address, kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.DisableIdempotentWrite(),
+		kgo.ManualFlushing(), kgo.MaxBufferedRecords(topics*partitions*batchRecords))
 }
 
 func topicName(i int) string { return fmt.Sprintf("topic-%03d", i%topics) }
 
 func (r *reference) stage(ctx context.Context) error {
+	var creating errgroup.Group
+	creating.SetLimit(50)
 	for i := range topics {
-		if err := r.client.CreateTopic(ctx, topicName(i), partitions); err != nil {
-			return err
-		}
+		creating.Go(func() error { return r.client.CreateTopic(ctx, topicName(i), partitions) })
+	}
+	if err := creating.Wait(); err != nil {
+		return err
 	}
 	for range startingBatches {
 		if err := r.write(ctx); err != nil {
@@ -72,17 +76,16 @@ func (r *reference) move(ctx context.Context) error {
 
 func (r *reference) write(ctx context.Context) error {
 	value := make([]byte, recordBytes)
-	for i := range topics {
-		records := make([]*kgo.Record, partitions*batchRecords)
-		for j := range records {
-			records[j] = &kgo.Record{Topic: topicName(i), Partition: int32(j / batchRecords), Value: value}
-		}
-		if err := r.client.Kgo.ProduceSync(ctx, records...).FirstErr(); err != nil {
-			return err
-		}
+	written := kgo.AbortingFirstErrPromise(r.client.Kgo)
+	for i := range topics * partitions * batchRecords {
+		batch := i / batchRecords
+		r.client.Kgo.Produce(ctx, &kgo.Record{Topic: topicName(batch / partitions), Partition: int32(batch % partitions), Value: value}, written.Promise())
 	}
 	r.end += batchRecords
-	return nil
+	if err := r.client.Kgo.Flush(ctx); err != nil {
+		return err
+	}
+	return written.Err()
 }
 
 func (r *reference) commit(ctx context.Context) error {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/lagwatch/lagwatch/internal/testbed"
 )
 
 const (
@@ -21,12 +23,18 @@ func (b *bench) runSoak(ctx context.Context) error {
 	}
 	defer e.Kill()
 
+	client, err := testbed.Connect(b.kafka.Addr())
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
 	turn := 0
 	// The least heap over many turns is what a collection of garbage leaves.
 	observe := func(when string) error {
 		heap, last := math.Inf(1), page(nil)
 		for range 2 * soakTopics {
-			if err := b.churn(ctx, turn); err != nil {
+			if err := churn(ctx, client, turn); err != nil {
 				return err
 			}
 			turn++
@@ -62,9 +70,9 @@ func (b *bench) runSoak(ctx context.Context) error {
 	return observe("end")
 }
 
-func (b *bench) churn(ctx context.Context, turn int) error {
+func churn(ctx context.Context, client *testbed.Client, turn int) error {
 	pace := time.After(500 * time.Millisecond)
-	client, topic := b.cluster.client, fmt.Sprint("soak-", turn)
+	topic := fmt.Sprint("soak-", turn)
 	if err := client.CreateTopic(ctx, topic, 3); err != nil {
 		return err
 	}
