@@ -75,8 +75,7 @@ func (b *Body) encode(text *bufio.Writer, family *dto.MetricFamily) error {
 			metric.Label = slices.Concat(metric.Label, b.constant)
 		}
 	}
-	_, err := expfmt.MetricFamilyToText(text, family)
-	return err
+	return writeFamily(text, family)
 }
 
 func (b *Body) ServeHTTP(w http.ResponseWriter, r *http.Request) {
