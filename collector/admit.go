@@ -7,14 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	reasonError       = "error"
-	reasonUnsupported = "unsupported"
-	reasonSeriesCap   = "series_cap"
-)
-
 var (
-	reasons = []string{reasonError, reasonUnsupported, reasonSeriesCap}
+	reasons = []string{Failed, Unsupported, OverSeriesCap}
 
 	errNotUTF8   = fmt.Errorf("a label cannot hold a name that is not UTF-8: %w", errors.ErrUnsupported)
 	errSeriesCap = errors.New("the series cap is reached")
@@ -30,12 +24,12 @@ func (c *cycle) admit() (admitted []*GroupReading, leftOut []Unmeasured) {
 		}
 		switch {
 		case errors.Is(g.Err, errors.ErrUnsupported):
-			leftOut = append(leftOut, Unmeasured{g.Name, reasonUnsupported, g.Err})
+			leftOut = append(leftOut, Unmeasured{g.Name, Unsupported, g.Err})
 		case g.Err != nil:
-			leftOut = append(leftOut, Unmeasured{g.Name, reasonError, g.Err})
+			leftOut = append(leftOut, Unmeasured{g.Name, Failed, g.Err})
 		case dropped[g]:
 			delete(c.memory.groups, g.Name)
-			leftOut = append(leftOut, Unmeasured{g.Name, reasonSeriesCap, errSeriesCap})
+			leftOut = append(leftOut, Unmeasured{g.Name, OverSeriesCap, errSeriesCap})
 		default:
 			admitted = append(admitted, g)
 		}

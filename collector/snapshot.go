@@ -37,9 +37,16 @@ type Snapshot struct {
 // Unmeasured is a group that was left out.
 type Unmeasured struct {
 	Name   string
-	Reason string // error, unsupported or series_cap
+	Reason string // one of the three below
 	Err    error
 }
+
+// The reasons for leaving a group out.
+const (
+	Failed        = "error"
+	Unsupported   = "unsupported"
+	OverSeriesCap = "series_cap"
+)
 
 // Topic is one topic, whether or not a group reads it.
 type Topic struct {

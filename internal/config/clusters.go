@@ -18,7 +18,6 @@ import (
 const (
 	defaultServer        = "kafka:9092" // as in kafka_exporter
 	datahubTokenVariable = "DATAHUB_GMS_TOKEN"
-	pipelinePrefix       = "urn:li:dataHubAction:"
 )
 
 // Cluster is one thing to watch. Either Kafka or DataHub is set; the caller
@@ -43,14 +42,14 @@ func (f *Flags) Clusters() ([]Cluster, error) {
 	var groups []string
 	pipelines := slices.Clone(f.datahub.Pipelines)
 	for _, name := range file.expected {
-		pipeline, isPipeline := strings.CutPrefix(name, pipelinePrefix)
+		pipeline, isPipeline := strings.CutPrefix(name, datahub.GroupPrefix)
 		switch {
 		case isPipeline && f.datahub.URL == "":
 			return nil, fmt.Errorf("%s: expected_groups: %q is a DataHub pipeline, which needs --datahub.url", f.File, name)
 		case isPipeline:
 			pipelines = append(pipelines, pipeline)
 		case len(kafkas) == 0:
-			return nil, fmt.Errorf("%s: expected_groups: %q needs a Kafka cluster; a DataHub pipeline starts with %s", f.File, name, pipelinePrefix)
+			return nil, fmt.Errorf("%s: expected_groups: %q needs a Kafka cluster; a DataHub pipeline starts with %s", f.File, name, datahub.GroupPrefix)
 		default:
 			groups = append(groups, name)
 		}
@@ -102,8 +101,8 @@ func (f *Flags) datahubCluster(file *file, pipelines []string) (Cluster, error) 
 	}
 	var expected []string
 	for _, pipeline := range pipelines {
-		if pipeline = strings.TrimPrefix(pipeline, pipelinePrefix); !slices.Contains(options.Pipelines, pipeline) {
-			options.Pipelines, expected = append(options.Pipelines, pipeline), append(expected, pipelinePrefix+pipeline)
+		if pipeline = strings.TrimPrefix(pipeline, datahub.GroupPrefix); !slices.Contains(options.Pipelines, pipeline) {
+			options.Pipelines, expected = append(options.Pipelines, pipeline), append(expected, datahub.GroupPrefix+pipeline)
 		}
 	}
 	c := f.cluster(file, cmp.Or(f.datahubName, address.Host), expected)

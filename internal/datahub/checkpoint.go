@@ -10,8 +10,10 @@ import (
 	"unicode/utf16"
 )
 
+// GroupPrefix starts the name of every pipeline's group.
+const GroupPrefix = "urn:li:dataHubAction:"
+
 const (
-	pipelinePrefix = "urn:li:dataHubAction:"
 	resourceType   = "eventConsumerState"
 	platformEvents = "PlatformEvent_v1"
 )
@@ -19,12 +21,13 @@ const (
 // logicalTopics are the names by which the client asks for events.
 var logicalTopics = []string{platformEvents, "MetadataChangeLog_Versioned_v1", "MetadataChangeLog_Timeseries_v1"}
 
-var errNoOffset = errors.New("its checkpoint holds no offset, so a restart would skip to the end")
+// errNoOffset is a standing state of one pipeline, so it must not pass for lagwatch being blind.
+var errNoOffset = fmt.Errorf("its checkpoint holds no offset, so a restart would skip to the end: %w", errors.ErrUnsupported)
 
 // GroupName is the group of the named pipeline. One that reads other topics
 // than platform events has a group for each, named with "-TOPIC" after this.
 func GroupName(pipeline string) string {
-	return pipelinePrefix + strings.TrimPrefix(strings.TrimSpace(pipeline), pipelinePrefix)
+	return GroupPrefix + strings.TrimPrefix(strings.TrimSpace(pipeline), GroupPrefix)
 }
 
 // checkpoint is the place that one consumer has saved.

@@ -11,11 +11,15 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 )
 
-var errOtherEvent = errors.New("the server did not hand over the event that was asked for")
+var (
+	errOtherEvent = errors.New("the server did not hand over the event that was asked for")
+	errNoTime     = errors.New("the event has no time")
+)
 
 // Peek takes every offset for an event, since these topics have no transaction
 // markers. With RecordTimes it also reads the event's time, once for as long as
-// the checkpoint stands still. When the server is busy, the rest wait for the next cycle.
+// the checkpoint stands still. A poll that fails is tried again in the next
+// cycle, and when the server is busy, the rest wait for it too.
 func (s *Source) Peek(ctx context.Context, probes []collector.Probe) {
 	for i := range probes {
 		p := &probes[i]
@@ -34,7 +38,9 @@ func (s *Source) Peek(ctx context.Context, probes []collector.Probe) {
 		if hasStatus(err, http.StatusTooManyRequests) || errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
 			return
 		}
-		p.First = &collector.Record{Offset: p.From, Time: at}
+		if err == nil || errors.Is(err, errNoTime) {
+			p.First = &collector.Record{Offset: p.From, Time: at}
+		}
 	}
 }
 
@@ -78,7 +84,7 @@ func parseEventTime(value string) (time.Time, error) {
 	err := json.Unmarshal([]byte(value), &event)
 	millis := max(event.Header.TimestampMillis, event.Created.Stamp.Time)
 	if err != nil || millis <= 0 {
-		return time.Time{}, errors.New("the event has no time")
+		return time.Time{}, errNoTime
 	}
 	return time.UnixMilli(millis), nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/datahub"
 	"github.com/lagwatch/lagwatch/internal/datahub/datahubtest"
 )
@@ -163,26 +164,36 @@ func TestFailedLookUpIsNotAMissingPipeline(t *testing.T) {
 func TestUnreadEventLeavesAnEstimate(t *testing.T) {
 	isRead := func(r *http.Request) bool { return r.FormValue("limit") == "1" }
 	otherPartition := fmt.Sprintf(`{"offsetId":%q,"events":[{"value":"{\"header\":{\"timestampMillis\":5}}"}]}`, datahubtest.OffsetID("acme-mcl-1", 21, 31))
-	for name, c := range map[string]struct {
-		fault   datahubtest.Fault
-		retried bool
-	}{
-		"busy":          {answer(isRead, 429, ""), true},
-		"broken":        {answer(isRead, 500, ""), false},
-		"another event": {answer(isRead, 200, otherPartition), false},
+	for name, fault := range map[string]datahubtest.Fault{
+		"busy":          answer(isRead, 429, ""),
+		"broken":        answer(isRead, 500, ""),
+		"another event": answer(isRead, 200, otherPartition),
 	} {
 		s := stage(t)
-		s.SetFault(c.fault)
+		s.SetFault(fault)
 		collector := watch(t, s, datahub.Options{RecordTimes: true, Groups: func(g string) bool { return g == tagChanges }})
 		if topic := collector.Collect(t.Context()).Groups[0].Topics[0]; topic.Estimated != 2 || *topic.LagSum != 15 {
 			t.Errorf("%s: topic = %+v, want its lag and two estimates", name, topic)
 		}
-		if n := polls(s, "1"); c.retried && n != 1 {
+		if n := polls(s, "1"); name == "busy" && n != 1 {
 			t.Errorf("a busy server was asked for %d events, want 1", n)
 		}
 		s.SetFault(nil)
-		if exact := collector.Collect(t.Context()).Groups[0].Topics[0].Estimated == 0; exact != c.retried {
-			t.Errorf("%s: exact in the next cycle = %v", name, exact)
+		if estimated := collector.Collect(t.Context()).Groups[0].Topics[0].Estimated; estimated != 0 {
+			t.Errorf("%s: %d estimates in the next cycle", name, estimated)
 		}
+	}
+}
+
+func TestOddCheckpointsRaiseNoAlertForOthers(t *testing.T) {
+	s := stage(t)
+	s.SaveBlob(datahub.GroupName("blank"), `{"offset_id":null}`)
+	s.SaveBlob(datahub.GroupName("wide")+"-MetadataChangeLog_Versioned_v1", `{"offset_id":"!"}`)
+	snapshot := watch(t, s, datahub.Options{Pipelines: []string{"wide"}}).Collect(t.Context())
+	if left := snapshot.Unmeasured; len(left) != 2 || left[0].Reason != collector.Unsupported || left[1].Reason != collector.Failed {
+		t.Errorf("left out: %v", left)
+	}
+	if !snapshot.Present[datahub.GroupName("wide")] {
+		t.Errorf("presence = %v", snapshot.Present)
 	}
 }

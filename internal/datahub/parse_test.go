@@ -61,3 +61,14 @@ func FuzzBlob(f *testing.F) {
 		}
 	})
 }
+
+func FuzzEventTime(f *testing.F) {
+	for _, event := range []string{`{"header":{"timestampMillis":5}}`, `{"created":null}`, `{"header":{"timestampMillis":-1}}`, `[`} {
+		f.Add(event)
+	}
+	f.Fuzz(func(t *testing.T, event string) {
+		if at, err := parseEventTime(event); (err == nil) == at.IsZero() {
+			t.Errorf("got %v, %v", at, err)
+		}
+	})
+}

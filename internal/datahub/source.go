@@ -6,6 +6,7 @@ package datahub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -79,7 +80,11 @@ func (s *Source) Read(ctx context.Context) (*collector.Reading, error) {
 	r := &collector.Reading{ListingError: listingErr, Aliases: map[string]bool{}, Logs: map[string]*collector.Log{}}
 	for _, c := range checkpoints {
 		if c.err == nil {
-			r.Aliases[c.consumer], r.Aliases[c.pipeline()] = true, true
+			r.Aliases[c.consumer] = true
+		}
+		// A checkpoint that cannot be decoded still shows that its pipeline has one.
+		if c.consumer != c.pipeline() && !errors.Is(c.err, errNoOffset) {
+			r.Aliases[c.pipeline()] = true
 		}
 	}
 	checkpoints = slices.DeleteFunc(checkpoints, func(c checkpoint) bool { return !s.wants(c) })

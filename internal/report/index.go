@@ -104,7 +104,7 @@ func appendEntries(entries []entry, s *collector.Snapshot) []entry {
 	for i := range s.Unmeasured {
 		u := &s.Unmeasured[i]
 		e := entry{snapshot: s, name: u.Name, unmeasured: u, verdict: Unknown, incomplete: true}
-		if u.Reason == reasonUnsupported {
+		if u.Reason == collector.Unsupported {
 			e.verdict, e.incomplete = Skipped, false
 		}
 		if !missing(u.Name) {

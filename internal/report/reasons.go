@@ -5,22 +5,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/words"
-)
-
-// Two of the values of collector.Unmeasured.Reason.
-const (
-	reasonUnsupported = "unsupported"
-	reasonSeriesCap   = "series_cap"
 )
 
 func (e *entry) reasons() []Reason {
 	if u := e.unmeasured; u != nil {
 		text := "its commits could not be read"
 		switch {
-		case u.Reason == reasonUnsupported:
+		case u.Reason == collector.Unsupported:
 			text = "this kind of group has no commits that lagwatch can read"
-		case u.Reason == reasonSeriesCap:
+		case u.Reason == collector.OverSeriesCap:
 			text = "left out to stay within --collect.max-series"
 		case u.Err != nil:
 			text += ": " + oneLine(u.Err)
