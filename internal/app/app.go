@@ -13,6 +13,7 @@ import (
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/lagwatch/lagwatch/internal/config"
+	"github.com/lagwatch/lagwatch/internal/report"
 )
 
 const (
@@ -66,8 +67,8 @@ func newLogger(flags *config.Flags, stderr io.Writer) *slog.Logger {
 	return promslog.New(&flags.Log)
 }
 
-// fail writes err as one line.
+// fail writes err as one line. It may hold a server's words, which stay text.
 func fail(stderr io.Writer, code int, err error) int {
-	_, _ = fmt.Fprintln(stderr, "lagwatch:", strings.Join(strings.Fields(err.Error()), " "))
+	_, _ = fmt.Fprintln(stderr, "lagwatch:", report.Text(strings.Join(strings.Fields(err.Error()), " ")))
 	return code
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -84,8 +83,7 @@ func (e *exporter) render() {
 		gatherers = append(gatherers, w.counters)
 		byPartition = w.cluster.Settings.Granularity == collector.ByPartition // one flag sets it for all
 	}
-	ready := slices.DeleteFunc(slices.Clone(all), func(s *collector.Snapshot) bool { return s == nil })
-	if err := e.body.Replace(gatherers, collector.Gauges(ready...), compat.Gauges(byPartition, ready...)); err != nil {
+	if err := e.body.Replace(gatherers, collector.Gauges(all...), compat.Gauges(byPartition, all...)); err != nil {
 		e.log.Error("Cannot encode the gauges", "err", err)
 	}
 	e.rendered.Store(&all)

@@ -34,6 +34,9 @@ func serve(ctx context.Context, flags *config.Flags, watchers []*watcher, log *s
 		return err
 	}
 	log.Info("Starting lagwatch", "version", version.Info(), "clusters", len(watchers))
+	if flags.Web.TLS != nil {
+		log.Info("The web port has TLS from --server.tls.*; the line on TLS that follows is about --web.config.file alone")
+	}
 	e.render()
 	for _, w := range watchers {
 		w.start(ctx, e.notify)

@@ -108,8 +108,6 @@ func TestBadFiles(t *testing.T) {
 		{"overrides: []\noverrides: []", `line 2: mapping key "overrides" already defined`},
 		{"overrides: []\n---\nclusters: []", "line 3: a second YAML document"},
 		{"overrides:\n\t- lag: off", "line 2: found character that cannot start any token (indent with spaces"},
-		{"clusters:\n- name:\u00a0a\n  servers: a", "line 2 has a no-break space"},
-		{"```yaml\noverrides: []\n```", "line 1: remove the lines with ```"},
 		{"# nothing yet", "lists no clusters, and there is no --kafka.server"},
 		{"overrides: [&a {<<: *a}]", "contains itself"},
 		{"clusters: [{name: a}]", "clusters[0]: has no servers"},

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/lagwatch/lagwatch/internal/compat"
 	"github.com/lagwatch/lagwatch/internal/datahub"
 	"github.com/lagwatch/lagwatch/internal/kafka"
+	"github.com/lagwatch/lagwatch/internal/web"
 )
 
 // Flags is the command line.
@@ -126,12 +126,9 @@ func (f *Flags) finish(legacy *compat.Flags) (err error) {
 	return nil
 }
 
-// ownRoutes are the paths that the status page and the probes take.
-var ownRoutes = []string{"/", "/group", "/api/v1/groups", "/healthz", "/-/ready"}
-
 func parseMetricsPath(text string) (string, error) {
 	path := "/" + strings.TrimPrefix(text, "/")
-	if slices.Contains(ownRoutes, path) {
+	if web.Takes(path) {
 		return "", fmt.Errorf("%s is taken by another page", path)
 	}
 	if strings.ContainsAny(path, " \t{}?#%") || strings.Contains(path, "//") || strings.Contains(path, "/.") {

@@ -11,8 +11,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const noBreakSpace = "\u00a0"
-
 // node is a YAML value that knows its place, so that errors name line and key.
 type node struct {
 	value *yaml.Node
@@ -40,7 +38,7 @@ func parseYAML(content []byte) (node, error) {
 			err = document.Decode(new(any)) // refuses aliases that loop or explode
 		}
 		if err != nil {
-			return root, syntaxError(err, content)
+			return root, syntaxError(err)
 		}
 		next := root.child(document.Content[0], document.Content[0].Line, "")
 		switch {
@@ -53,18 +51,13 @@ func parseYAML(content []byte) (node, error) {
 	}
 }
 
-func syntaxError(err error, content []byte) error {
+func syntaxError(err error) error {
 	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
 	switch {
 	case strings.Contains(text, "unknown anchor"): // this and the next would quote what may be a password
 		text = "a value starts with * but names no anchor; put it in quotes"
 	case strings.Contains(text, "cannot decode"):
 		text = "a value starts with !!, which YAML takes for a tag; put it in quotes"
-	case bytes.Contains(content, []byte(noBreakSpace)):
-		before, _, _ := bytes.Cut(content, []byte(noBreakSpace))
-		text += fmt.Sprintf(" (line %d has a no-break space, as text copied from a web page may)", bytes.Count(before, []byte("\n"))+1)
-	case bytes.HasPrefix(content, []byte("```")):
-		text = "line 1: remove the lines with ```, which are Markdown"
 	case strings.Contains(text, "cannot start any token"):
 		text += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
 	case strings.Contains(text, "unknown escape"):

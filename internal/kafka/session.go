@@ -59,7 +59,7 @@ func openSession(address string, security secure.Settings) *session {
 
 	go func() {
 		timeout := time.AfterFunc(openTimeout, s.close)
-		err := s.open(address)
+		err := s.open()
 		if !timeout.Stop() {
 			err = s.explain(fmt.Errorf("the handshake took over %s: %w", openTimeout, context.DeadlineExceeded))
 		}
@@ -74,14 +74,14 @@ func openSession(address string, security secure.Settings) *session {
 	return s
 }
 
-func (s *session) open(address string) error {
+func (s *session) open() error {
 	config := sarama.NewConfig()
 	config.ClientID = "lagwatch"
 	config.Version = sarama.MaxVersion // only a ceiling: requests are lowered to what the broker knows
 	config.Metadata.AllowAutoTopicCreation = false
 	config.Net.ReadTimeout = 5 * time.Minute // each call has its own deadline
 	config.Net.Proxy.Enable, config.Net.Proxy.Dialer = true, &s.socket
-	if err := s.security.Apply(config, address); err != nil {
+	if err := s.security.Apply(config); err != nil {
 		return err
 	}
 	if err := s.broker.Open(config); err != nil {

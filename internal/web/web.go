@@ -6,6 +6,7 @@ import (
 	"embed"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -31,9 +32,7 @@ type server struct {
 	index   *report.Index
 }
 
-// Handler serves every route. All its links are relative, so it works behind any path prefix.
-func Handler(options Options) http.Handler {
-	s := &server{Options: options}
+func (s *server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.serveList)
 	mux.HandleFunc("GET /group", s.serveGroup)
@@ -43,7 +42,19 @@ func Handler(options Options) http.Handler {
 	for _, name := range []string{"icon.svg", "refresh.js", "status.css"} {
 		mux.Handle("GET /static/"+name, http.FileServerFS(files))
 	}
+	return mux
+}
 
+// Takes reports whether the status page or a probe is served at the path.
+func Takes(path string) bool {
+	_, pattern := new(server).routes().Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: path}})
+	return pattern != ""
+}
+
+// Handler serves every route. All its links are relative, so it works behind any path prefix.
+func Handler(options Options) http.Handler {
+	s := &server{Options: options}
+	mux := s.routes()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.Metrics != nil && r.URL.Path == s.MetricsPath {
 			s.Metrics.ServeHTTP(w, r)

@@ -23,13 +23,12 @@ func (s Settings) Validate() error {
 			return err
 		}
 	}
-	return s.Apply(sarama.NewConfig(), "")
+	return s.Apply(sarama.NewConfig())
 }
 
 // Apply prepares c for one new connection. It reads the secret and certificate
-// files each time, so rotated ones need no restart. The broker's address is not
-// needed: sarama derives the TLS server name and the Kerberos principal from it.
-func (s Settings) Apply(c *sarama.Config, _ string) error {
+// files each time, so rotated ones need no restart.
+func (s Settings) Apply(c *sarama.Config) error {
 	if s.TLS != nil {
 		tlsConfig, err := config.NewTLSConfig(s.TLS)
 		if err != nil {

@@ -25,7 +25,7 @@ func TestIAMTokenIsASignedConnectRequest(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	c := sarama.NewConfig()
-	if err := (secure.Settings{SASL: &secure.SASL{Mechanism: secure.AWSIAM, AWSRegion: "eu-west-1"}}).Apply(c, ""); err != nil {
+	if err := (secure.Settings{SASL: &secure.SASL{Mechanism: secure.AWSIAM, AWSRegion: "eu-west-1"}}).Apply(c); err != nil {
 		t.Fatal(err)
 	}
 	token, err := c.Net.SASL.TokenProvider.Token()

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"os"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -71,71 +70,4 @@ func (f *securityFlags) settings(legacy *compat.Flags) (s secure.Settings, notes
 		notes = append(notes, "--sasl.* have no effect without --sasl.enabled")
 	}
 	return s, notes
-}
-
-var parseTLSVersion = oneOf(map[string]promconfig.TLSVersion{
-	"tls10": promconfig.TLSVersions["TLS10"], "tls11": promconfig.TLSVersions["TLS11"],
-	"tls12": promconfig.TLSVersions["TLS12"], "tls13": promconfig.TLSVersions["TLS13"],
-})
-
-// readTLS takes the keys of Prometheus's tls_config, or just true or false.
-func (f *file) readTLS(n node, s *secure.Settings) error {
-	if n.isScalar() {
-		on, err := parseBool(n.text())
-		if err != nil {
-			return n.errorf("must be true, false, or have keys such as ca_file")
-		}
-		if on {
-			s.TLS = &promconfig.TLSConfig{}
-		}
-		return nil
-	}
-	s.TLS = &promconfig.TLSConfig{}
-	err := n.mapping(keys{
-		"ca": scalar(&s.TLS.CA, parseText), "ca_file": scalar(&s.TLS.CAFile, f.parsePath),
-		"cert": scalar(&s.TLS.Cert, parseText), "cert_file": scalar(&s.TLS.CertFile, f.parsePath),
-		"key": secret(&s.TLS.Key), "key_file": scalar(&s.TLS.KeyFile, f.parsePath),
-		"server_name":          scalar(&s.TLS.ServerName, parseText),
-		"insecure_skip_verify": scalar(&s.TLS.InsecureSkipVerify, parseBool),
-		"min_version":          scalar(&s.TLS.MinVersion, parseTLSVersion),
-		"max_version":          scalar(&s.TLS.MaxVersion, parseTLSVersion),
-	})
-	if err != nil {
-		return err
-	}
-	return n.wrap(secure.Settings{TLS: s.TLS}.Validate())
-}
-
-func (f *file) readSASL(n node, s *secure.Settings) error {
-	login := &secure.SASL{}
-	s.SASL = login
-	var variable string
-	err := n.mapping(keys{
-		"mechanism":            scalar(&login.Mechanism, secure.ParseMechanism),
-		"username":             scalar(&login.Username, parseText),
-		"password":             secret(&login.Password),
-		"password_file":        scalar(&login.PasswordFile, f.parsePath),
-		"password_env":         scalar(&variable, parseName),
-		"token_url":            scalar(&login.TokenURL, parseText),
-		"scopes":               list(&login.Scopes, parseList),
-		"aws_region":           scalar(&login.AWSRegion, parseText),
-		"service_name":         scalar(&login.ServiceName, parseText),
-		"realm":                scalar(&login.Realm, parseText),
-		"kerberos_config_file": scalar(&login.KerberosConfig, f.parsePath),
-		"keytab_file":          scalar(&login.Keytab, f.parsePath),
-		"disable_pa_fx_fast":   scalar(&login.DisablePAFXFAST, parseBool),
-	})
-	if err != nil {
-		return err
-	}
-	if variable != "" {
-		if login.Password != "" || login.PasswordFile != "" {
-			return n.errorf("give only one of password, password_file and password_env")
-		}
-		if login.Password = promconfig.Secret(os.Getenv(variable)); login.Password == "" {
-			return n.errorf("the environment variable that password_env names is not set")
-		}
-	}
-	login.AWSRegion = cmp.Or(login.AWSRegion, os.Getenv(regionVariable))
-	return n.wrap(secure.Settings{SASL: login}.Validate())
 }
