@@ -19,7 +19,7 @@ builds:
 
 archives:
   - wrap_in_directory: true
-    files: [LICENSE, README.md*, docs/*, rules/*.yml, dashboards/*.json]
+    files: [LICENSE, README.md, docs/*, rules/*.yml, dashboards/*.json]
 
 nfpms:
   - formats: [deb]
@@ -42,6 +42,7 @@ nfpms:
       - {src: rules/*.yml, dst: /usr/share/lagwatch/rules/}
       - {src: dashboards/*.json, dst: /usr/share/lagwatch/dashboards/}
       - {src: docs/*.md, dst: /usr/share/doc/lagwatch/}
+      - {src: docs/images/*, dst: /usr/share/doc/lagwatch/images/}
       - {src: LICENSE, dst: /usr/share/doc/lagwatch/copyright}
 
 checksum:
