@@ -3,6 +3,7 @@ package alerts_test
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,11 +86,11 @@ func TestSignalsWithoutThresholds(t *testing.T) {
 		{alerts.Partition{Overdue: time.Hour}, &later, ""},
 		{alerts.Partition{Overdue: time.Minute}, &tomorrow, ""},
 	} {
-		got := ""
+		var reasons []string
 		for _, f := range (alerts.Policy{}).Limits(alerts.Subject{Retention: 5 * time.Hour}).Judge([]alerts.Partition{c.partition}, c.expiresIn) {
-			got += f.Level.String() + ": " + f.String()
+			reasons = append(reasons, f.Level.String()+": "+f.String())
 		}
-		if got != c.want {
+		if got := strings.Join(reasons, "; "); got != c.want {
 			t.Errorf("%+v:\n got %q\nwant %q", c.partition, got, c.want)
 		}
 	}

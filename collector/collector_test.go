@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -159,17 +160,17 @@ func TestSeriesCapDropsInAStableOrder(t *testing.T) {
 	}}
 	each := (&cycle{settings: &settings}).mostSeries(&groupsNamed("a").Groups[0])
 	for room, kept := range map[int]string{
-		7: "a b console-consumer-1 d e zz-expected zz-named ", 6: "a b d e zz-expected zz-named ",
-		4: "a b zz-expected zz-named ", 1: "zz-expected zz-named ",
+		7: "a b console-consumer-1 d e zz-expected zz-named", 6: "a b d e zz-expected zz-named",
+		4: "a b zz-expected zz-named", 1: "zz-expected zz-named",
 	} {
 		settings.MaxSeries = room * each
 		slices.Reverse(names)
 		snapshot := New(sourceFunc(func() *Reading { return groupsNamed(names...) }), settings, nil).Collect(t.Context())
-		got := ""
+		var got []string
 		for _, g := range snapshot.Groups {
-			got += g.Name + " "
+			got = append(got, g.Name)
 		}
-		want(t, "kept", got, kept)
+		want(t, "kept", strings.Join(got, " "), kept)
 		want(t, "dropped", len(snapshot.Unmeasured), len(names)-len(snapshot.Groups))
 	}
 }

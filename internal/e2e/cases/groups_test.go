@@ -25,7 +25,7 @@ func TestNoMembersIsNoFault(t *testing.T) {
 func (s *scene) rebalance(topic string) {
 	metadata := kmsg.ConsumerMemberMetadata{Topics: []string{topic}}
 	join := kmsg.NewPtrJoinGroupRequest()
-	join.Group, join.ProtocolType, join.InstanceID = s.name, "consumer", kmsg.StringPtr("stalls")
+	join.Group, join.ProtocolType, join.InstanceID = s.name, "consumer", new("stalls")
 	join.SessionTimeoutMillis, join.RebalanceTimeoutMillis = 300_000, 300_000
 	for _, name := range []string{"cooperative-sticky", "range"} {
 		join.Protocols = append(join.Protocols, kmsg.JoinGroupRequestProtocol{Name: name, Metadata: metadata.AppendTo(nil)})
@@ -85,14 +85,14 @@ func TestNewProtocol(t *testing.T) {
 func TestConnectWorkers(t *testing.T) {
 	on(t, newest, func(s *scene) {
 		properties := filepath.Join(s.t.TempDir(), "connect.properties")
-		settings := fmt.Sprintf("bootstrap.servers=%s\ngroup.id=%s\nlisteners=http://%s\nplugin.discovery=service_load\n", s.kafka.Addr(), s.name, testbed.FreeAddr())
+		settings := fmt.Appendf(nil, "bootstrap.servers=%s\ngroup.id=%s\nlisteners=http://%s\nplugin.discovery=service_load\n", s.kafka.Addr(), s.name, testbed.FreeAddr())
 		for _, part := range []string{"key", "value"} {
-			settings += part + ".converter=org.apache.kafka.connect.storage.StringConverter\n"
+			settings = fmt.Appendf(settings, "%s.converter=org.apache.kafka.connect.storage.StringConverter\n", part)
 		}
 		for _, store := range []string{"config", "offset", "status"} {
-			settings += fmt.Sprintf("%[1]s.storage.topic=connect-%[1]s\n%[1]s.storage.replication.factor=1\n", store)
+			settings = fmt.Appendf(settings, "%[1]s.storage.topic=connect-%[1]s\n%[1]s.storage.replication.factor=1\n", store)
 		}
-		s.must(os.WriteFile(properties, []byte(settings), 0o600))
+		s.must(os.WriteFile(properties, settings, 0o600))
 		s.kafka.StartJava(s.t, "org.apache.kafka.connect.cli.ConnectDistributed", properties)
 		s.serve().Await(is(1, "members"), is(1, "info", "state", "Stable", "protocol_type", "connect"), absent("lag"),
 			testbed.Is(0, "lagwatch_errors_total", "stage", "describe_groups"))
@@ -113,7 +113,7 @@ func TestStreamsGroup(t *testing.T) {
 	on(t, newest, func(s *scene) {
 		s.backlog(10, 4)
 		join := kmsg.NewPtrStreamsGroupHeartbeatRequest()
-		join.Group, join.MemberID, join.RebalanceTimeoutMillis, join.ProcessID = s.name, "member", 60_000, kmsg.StringPtr("process")
+		join.Group, join.MemberID, join.RebalanceTimeoutMillis, join.ProcessID = s.name, "member", 60_000, new("process")
 		join.Topology = &kmsg.StreamsGroupHeartbeatRequestTopology{
 			Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SubtopologyID: "0", SourceTopics: []string{s.name}}},
 		}

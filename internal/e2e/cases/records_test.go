@@ -25,8 +25,8 @@ func valued(value []byte) testbed.RecordOption { return func(r *kgo.Record) { r.
 func (s *scene) writeBatch(topic string, codec kgo.CompressionCodec, first time.Time) {
 	client := s.producer(kgo.ProducerBatchCompression(codec), kgo.ManualFlushing(), kgo.DisableIdempotentWrite()).Kgo
 	written := kgo.AbortingFirstErrPromise(client)
-	for i := range time.Duration(10) {
-		client.Produce(s.t.Context(), &kgo.Record{Topic: topic, Value: make([]byte, 500), Timestamp: first.Add(i * time.Minute)}, written.Promise())
+	for i := range 10 {
+		client.Produce(s.t.Context(), &kgo.Record{Topic: topic, Value: make([]byte, 500), Timestamp: first.Add(time.Duration(i) * time.Minute)}, written.Promise())
 	}
 	s.must(client.Flush(s.t.Context()))
 	s.must(written.Err())
