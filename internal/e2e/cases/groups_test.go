@@ -17,7 +17,7 @@ import (
 func TestNoMembersIsNoFault(t *testing.T) {
 	on(t, testbed.Versions, func(s *scene) {
 		s.backlog(100, 10)
-		s.firstCycle(is(90, "lag"), is(0, "members"), is(2, "max_alert_level"), testbed.Is(0, "lagwatch_unmeasured_groups", "reason", "error"))
+		s.serve().Await(is(90, "lag"), is(0, "members"), is(2, "max_alert_level"), testbed.Is(0, "lagwatch_unmeasured_groups", "reason", "error"))
 	})
 }
 
