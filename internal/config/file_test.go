@@ -108,6 +108,7 @@ func TestBadFiles(t *testing.T) {
 		{"overrides: []\noverrides: []", `line 2: mapping key "overrides" already defined`},
 		{"overrides: []\n---\nclusters: []", "line 3: a second YAML document"},
 		{"overrides:\n\t- lag: off", "line 2: found character that cannot start any token (indent with spaces"},
+		{"clusters:\n- name:\u00a0a\n  servers: a", "has a no-break space"},
 		{"# nothing yet", "lists no clusters, and there is no --kafka.server"},
 		{"overrides: [&a {<<: *a}]", "contains itself"},
 		{"clusters: [{name: a}]", "clusters[0]: has no servers"},

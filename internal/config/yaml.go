@@ -38,7 +38,7 @@ func parseYAML(content []byte) (node, error) {
 			err = document.Decode(new(any)) // refuses aliases that loop or explode
 		}
 		if err != nil {
-			return root, syntaxError(err)
+			return root, syntaxError(err, content)
 		}
 		next := root.child(document.Content[0], document.Content[0].Line, "")
 		switch {
@@ -51,13 +51,15 @@ func parseYAML(content []byte) (node, error) {
 	}
 }
 
-func syntaxError(err error) error {
+func syntaxError(err error, content []byte) error {
 	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")
 	switch {
 	case strings.Contains(text, "unknown anchor"): // this and the next would quote what may be a password
 		text = "a value starts with * but names no anchor; put it in quotes"
 	case strings.Contains(text, "cannot decode"):
 		text = "a value starts with !!, which YAML takes for a tag; put it in quotes"
+	case bytes.ContainsRune(content, '\u00a0'): // it cannot be seen, and YAML blames another line
+		text += " (the file has a no-break space, as text copied from a web page may)"
 	case strings.Contains(text, "cannot start any token"):
 		text += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
 	case strings.Contains(text, "unknown escape"):
