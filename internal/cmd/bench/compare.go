@@ -107,10 +107,10 @@ func (b *bench) measure(ctx context.Context, name, command string, ours bool) (r
 	if err != nil {
 		return r, err
 	}
-	if r.still, err = b.watch(ctx, e, false); err != nil {
+	if r.still, err = b.watch(ctx, e, ours, false); err != nil {
 		return r, err
 	}
-	if r.moving, err = b.watch(ctx, e, true); err != nil {
+	if r.moving, err = b.watch(ctx, e, ours, true); err != nil {
 		return r, err
 	}
 	if _, r.peak, err = e.usage(); err != nil || !ours || len(b.cluster.lags) > referenceGroups {
@@ -120,7 +120,7 @@ func (b *bench) measure(ctx context.Context, name, command string, ours bool) (r
 	proxy := b.kafka.Nodes[0].Proxy
 	proxy.SetDelay(50 * time.Millisecond)
 	defer proxy.SetDelay(0)
-	r.delayed, err = b.watch(ctx, e, true)
+	r.delayed, err = b.watch(ctx, e, ours, true)
 	return r, err
 }
 
@@ -140,8 +140,8 @@ func settle(ctx context.Context, e *exporter, began time.Time) (firstLag, settle
 	return firstLag, time.Since(began), err
 }
 
-// watch scrapes once an interval. A scrape that takes longer makes its interval longer.
-func (b *bench) watch(ctx context.Context, e *exporter, moving bool) (c cost, err error) {
+// watch scrapes once an interval. A scrape or a move that takes longer makes its interval longer.
+func (b *bench) watch(ctx context.Context, e *exporter, ours, moving bool) (c cost, err error) {
 	proxy := b.kafka.Nodes[0].Proxy
 	proxy.ResetTraffic()
 	cpuBefore, _, err := e.usage()
@@ -170,8 +170,12 @@ func (b *bench) watch(ctx context.Context, e *exporter, moving bool) (c cost, er
 
 	cpu, _, err := e.usage()
 	traffic, n := proxy.Traffic(), float64(b.intervals)
+	if ours {
+		// lagwatch keeps its own pace, so longer intervals hold more cycles. Each lists the groups once.
+		n = float64(traffic.Requests[kmsg.ListGroups])
+	}
 	slices.Sort(scrapes)
-	c.scrape, c.cpu = scrapes[len(scrapes)/2], (cpu-cpuBefore)/time.Duration(b.intervals)
+	c.scrape, c.cpu = scrapes[len(scrapes)/2], time.Duration(float64(cpu-cpuBefore)/n)
 	c.fetches = float64(traffic.Requests[kmsg.Fetch]) / n
 	c.requests = float64(traffic.TotalRequests())/n - c.fetches
 	c.bytes, c.fetchBytes = float64(traffic.RequestBytes+traffic.ReplyBytes)/n, float64(traffic.ReplyBytesByKey[kmsg.Fetch])/n
