@@ -42,6 +42,7 @@ type peeking struct {
 	limits     map[string]int32
 	denied     map[string]time.Time    // topics that lagwatch may not read
 	unreadable map[offsetKey]time.Time // until when
+	begun      bool                    // past the first cycle
 	worked     bool
 	budget     int64 // what is left of this cycle's
 }
@@ -60,8 +61,10 @@ func (s *Source) Peek(ctx context.Context, probes []collector.Probe) {
 	budget, rounds := s.options.FetchBudget, spareRounds+s.options.FetchBudget/fetchBytes
 	if s.options.Exhaustive && budget > 0 {
 		budget, rounds = math.MaxInt64, math.MaxInt64
+	} else if !state.begun {
+		budget = min(budget, fetchBytes) // until this cycle ends there is no lag to show
 	}
-	state.budget = budget
+	state.budget, state.begun = budget, true
 	queues := map[int32][]*collector.Probe{}
 	for i := range probes {
 		p := &probes[i]

@@ -166,6 +166,26 @@ func TestBudgetHoldsAndStandingCommitsGoFirst(t *testing.T) {
 	t.Error("the standing commit was never read")
 }
 
+func TestFirstCycleLeavesMostRecordsToTheNext(t *testing.T) {
+	const partitions = 12
+	_, address := testbed.StartFake(t)
+	s := testbed.NewStage(t, address, kgo.ProducerBatchCompression(kgo.NoCompression()))
+	s.CreateTopic("t", partitions)
+	for p := range int32(partitions) {
+		s.Write("t", p, 1, func(r *kgo.Record) { r.Value = make([]byte, fetchBytes/4) })
+		s.Commit("g", "t", p, 0)
+	}
+	_, c := watch(t, address, Options{FetchBudget: 8 * fetchBytes})
+
+	first := c.Collect(t.Context()).Groups[0].Topics[0]
+	if *first.LagSum != partitions || first.Estimated < partitions/2 {
+		t.Errorf("the first cycle has a lag of %d, and estimated %d partitions", *first.LagSum, first.Estimated)
+	}
+	if second := c.Collect(t.Context()).Groups[0].Topics[0]; second.Estimated != 0 {
+		t.Errorf("the second cycle estimated %d partitions", second.Estimated)
+	}
+}
+
 func TestOffsetThatGivesNothingIsNotAskedForEachCycle(t *testing.T) {
 	fake, proxy := testbed.StartProxiedFake(t)
 	stageLag(t, proxy.Addr())
