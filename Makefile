@@ -22,7 +22,7 @@ test:
 
 lint:
 	scripts/setup lint
-	scripts/lint
+	RACE=$(RACE) scripts/lint
 
 # The demo's consumers on real Kafka, with Prometheus and Alertmanager.
 stack:
