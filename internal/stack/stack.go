@@ -59,8 +59,9 @@ func (s *Stack) start(ctx context.Context, o Options) error {
 		"--web.listen-address="+alertmanagerAddr, "--web.external-url="+s.AlertmanagerURL, "--cluster.listen-address="); err != nil {
 		return err
 	}
+	// For some seconds after a reload Prometheus 2 knows no Alertmanager. What fires then arrives only when it is resent.
 	prometheus, err := s.launch("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=prometheus",
-		"--web.listen-address="+prometheusAddr, "--web.external-url="+s.PrometheusURL)
+		"--web.listen-address="+prometheusAddr, "--web.external-url="+s.PrometheusURL, "--rules.alert.resend-delay=10s")
 	if err != nil {
 		return err
 	}

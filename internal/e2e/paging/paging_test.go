@@ -93,6 +93,9 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 			t.Errorf("%s on %s (-want +got):\n%s", stalling, cluster, diff)
 		}
 		for group, want := range steady {
+			for _, event := range want.events {
+				p.await(event, "kafka_cluster", cluster, "consumergroup", group)
+			}
 			if diff := cmp.Diff(want.events, p.events("kafka_cluster", cluster, "consumergroup", group)); diff != "" {
 				t.Errorf("%s on %s (-want +got):\n%s", group, cluster, diff)
 			}
