@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/lagwatch/lagwatch/internal/words"
+	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
 // These shape the levels that are Auto.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lagwatch/lagwatch/internal/words"
+	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
 // Signal names what a finding is about.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 var (
@@ -15,9 +17,9 @@ var (
 )
 
 // admit splits the groups into those to measure and those left out, both by name.
-func (c *cycle) admit(groups []GroupReading) (admitted []*GroupReading, leftOut []Unmeasured) {
+func (c *cycle) admit(groups []lag.GroupReading) (admitted []*lag.GroupReading, leftOut []Unmeasured) {
 	dropped := c.overCap(groups)
-	admitted = make([]*GroupReading, 0, len(groups))
+	admitted = make([]*lag.GroupReading, 0, len(groups))
 	for i := range groups {
 		g := &groups[i]
 		if !utf8.ValidString(g.Name) {
@@ -36,7 +38,7 @@ func (c *cycle) admit(groups []GroupReading) (admitted []*GroupReading, leftOut 
 			delete(c.memory.Groups, g.Name)
 		case errors.Is(g.Err, errors.ErrUnsupported):
 			u.Reason = Unsupported
-		case errors.Is(g.Err, ErrDenied) && !rules.named:
+		case errors.Is(g.Err, lag.ErrDenied) && !rules.named:
 			u.Reason = Denied
 		}
 		if rules.routing.Labels != nil || rules.routing.RunbookURL != "" {
@@ -50,7 +52,7 @@ func (c *cycle) admit(groups []GroupReading) (admitted []*GroupReading, leftOut 
 // overCap picks the groups to drop: console consumers, then those that the policy does not name,
 // then those that it names by a pattern, each from the last by name. The choice rests on names
 // and partition counts alone, so it is the same in each cycle and on each replica.
-func (c *cycle) overCap(groups []GroupReading) map[*GroupReading]bool {
+func (c *cycle) overCap(groups []lag.GroupReading) map[*lag.GroupReading]bool {
 	if c.settings.MaxSeries <= 0 {
 		return nil
 	}
@@ -62,7 +64,7 @@ func (c *cycle) overCap(groups []GroupReading) map[*GroupReading]bool {
 		return nil
 	}
 
-	dropped := map[*GroupReading]bool{}
+	dropped := map[*lag.GroupReading]bool{}
 	for _, goesNow := range []func(*groupRules) bool{
 		func(r *groupRules) bool { return r.ignored },
 		func(r *groupRules) bool { return !r.named },
@@ -79,7 +81,7 @@ func (c *cycle) overCap(groups []GroupReading) map[*GroupReading]bool {
 }
 
 // mostSeries is how many series the group can have, apart from findings and those that the detail budget bounds.
-func (c *cycle) mostSeries(g *GroupReading) int {
+func (c *cycle) mostSeries(g *lag.GroupReading) int {
 	perPartition := 0
 	if c.settings.Granularity == ByPartition {
 		perPartition = c.settings.seriesPerPartition()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/internal/clocks"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // staleCycles is how many cycles the last good values outlive their source.
@@ -20,7 +21,7 @@ const defaultInterval = 15 * time.Second
 
 // Collector measures one cluster.
 type Collector struct {
-	source   Source
+	source   lag.Source
 	settings atomic.Pointer[Settings]
 	latest   atomic.Pointer[Snapshot]
 
@@ -34,7 +35,7 @@ type Collector struct {
 }
 
 // New returns a collector that has measured nothing yet. log may be nil.
-func New(source Source, settings Settings, log *slog.Logger) *Collector {
+func New(source lag.Source, settings Settings, log *slog.Logger) *Collector {
 	c := &Collector{source: source, memory: newMemory(), changes: newChangeLogger(log)}
 	c.Configure(settings)
 	return c
@@ -97,7 +98,7 @@ func (c *Collector) Collect(ctx context.Context) *Snapshot {
 	return snapshot
 }
 
-func (c *Collector) measure(ctx context.Context, settings *Settings, reading *Reading, began time.Time) *Snapshot {
+func (c *Collector) measure(ctx context.Context, settings *Settings, reading *lag.Reading, began time.Time) *Snapshot {
 	now := settings.now()
 	if c.rules == nil || c.rules.settings != settings {
 		c.rules = newRulebook(settings)

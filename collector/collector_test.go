@@ -11,18 +11,19 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // sourceFunc reads no records.
-type sourceFunc func() *Reading
+type sourceFunc func() *lag.Reading
 
-func (f sourceFunc) Read(context.Context) (*Reading, error) { return f(), nil }
-func (sourceFunc) Peek(context.Context, []Probe)            {}
+func (f sourceFunc) Read(context.Context) (*lag.Reading, error) { return f(), nil }
+func (sourceFunc) Peek(context.Context, []lag.Probe)            {}
 
-func groupsNamed(names ...string) *Reading {
-	r := &Reading{Logs: map[string]*Log{"t": {Partitions: []LogPartition{{End: 10, Stable: 10}}}}}
+func groupsNamed(names ...string) *lag.Reading {
+	r := &lag.Reading{Logs: map[string]*lag.Log{"t": {Partitions: []lag.LogPartition{{End: 10, Stable: 10}}}}}
 	for _, name := range names {
-		r.Groups = append(r.Groups, GroupReading{Name: name, Commits: map[string][]Commit{"t": {{Offset: 4}}}})
+		r.Groups = append(r.Groups, lag.GroupReading{Name: name, Commits: map[string][]lag.Commit{"t": {{Offset: 4}}}})
 	}
 	return r
 }
@@ -58,7 +59,7 @@ func TestEachCauseOfAnOutageIsLoggedOnce(t *testing.T) {
 
 func TestOnlyAFullListingDeletes(t *testing.T) {
 	reading := groupsNamed("a", "b")
-	c := New(sourceFunc(func() *Reading { return reading }), Settings{Interval: interval, Policy: alerts.Policy{Expected: []string{"b"}}}, nil)
+	c := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Interval: interval, Policy: alerts.Policy{Expected: []string{"b"}}}, nil)
 	c.Collect(t.Context())
 
 	reading = groupsNamed("a")
@@ -74,8 +75,8 @@ func TestOnlyAFullListingDeletes(t *testing.T) {
 
 func TestGroupWithoutMembersDoesNotPageWhileItsTimesLoad(t *testing.T) {
 	reading := groupsNamed("g")
-	reading.Groups[0].Members, reading.Groups[0].State = Unknown, "Empty"
-	c := New(sourceFunc(func() *Reading { return reading }), Settings{Interval: interval}, nil)
+	reading.Groups[0].Members, reading.Groups[0].State = lag.Unknown, "Empty"
+	c := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Interval: interval}, nil)
 	for pending, ceiling := range map[bool]alerts.Level{true: alerts.Warn, false: alerts.Page} {
 		reading.Groups[0].TimesPending = pending
 		want(t, "ceiling", c.Collect(t.Context()).Groups[0].Topics[0].Limits.Ceiling, ceiling)
@@ -84,18 +85,8 @@ func TestGroupWithoutMembersDoesNotPageWhileItsTimesLoad(t *testing.T) {
 
 func TestIdlePartitionsDoNotHideAnUnknownAge(t *testing.T) {
 	reading := groupsNamed("g")
-	reading.Logs["t"].Partitions = []LogPartition{{End: 100, Stable: 100}, {End: 4, Stable: 4}}
-	reading.Groups[0].Commits["t"] = []Commit{{Offset: 4}, {Offset: 4}}
-	snapshot := New(sourceFunc(func() *Reading { return reading }), Settings{Interval: interval}, nil).Collect(t.Context())
+	reading.Logs["t"].Partitions = []lag.LogPartition{{End: 100, Stable: 100}, {End: 4, Stable: 4}}
+	reading.Groups[0].Commits["t"] = []lag.Commit{{Offset: 4}, {Offset: 4}}
+	snapshot := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Interval: interval}, nil).Collect(t.Context())
 	want(t, "worst age", snapshot.Groups[0].Topics[0].MaxAge, nil)
-}
-
-// The partitions were computed by Java's String.hashCode.
-func TestShardsFollowKafkasPartitioner(t *testing.T) {
-	for group, partition := range map[string]int{"my-group": 12, "console-consumer-1": 24, "polygenelubricants": 0, "grüppe-😀": 14} {
-		for index := range 3 {
-			want(t, group, Shard{index, 3}.HasGroup(group, 50), partition%3 == index)
-		}
-		want(t, group, javaHash(group)%50, partition)
-	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/clocks"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // cycle turns one Reading into one Snapshot: it observes the offsets, has first
@@ -18,7 +19,7 @@ import (
 type cycle struct {
 	settings *Settings
 	rules    *rulebook
-	reading  *Reading
+	reading  *lag.Reading
 	memory   *memory
 	queue    *lookupQueue
 	scratch  *scratch
@@ -26,7 +27,7 @@ type cycle struct {
 	now      clocks.Instant // nothing in the reading is newer
 }
 
-func (c *cycle) run(ctx context.Context, source Source) *Snapshot {
+func (c *cycle) run(ctx context.Context, source lag.Source) *Snapshot {
 	r := c.reading
 	slices.SortFunc(r.Groups, byName)
 	c.memory.observeTopics(r, c.now)
@@ -44,7 +45,7 @@ func (c *cycle) run(ctx context.Context, source Source) *Snapshot {
 	}
 	for i := range r.Groups {
 		if g := &r.Groups[i]; errors.Is(g.Err, errors.ErrUnsupported) && g.Type != "" && utf8.ValidString(g.Name) {
-			snapshot.unsupported = append(snapshot.unsupported, Group{Name: g.Name, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Members: Unknown})
+			snapshot.unsupported = append(snapshot.unsupported, Group{Name: g.Name, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Members: lag.Unknown})
 		}
 	}
 	c.judgePresence(snapshot)
@@ -54,7 +55,7 @@ func (c *cycle) run(ctx context.Context, source Source) *Snapshot {
 
 // measureGroups makes a group wait for Peek only if it needs a record read. Any other is measured
 // while its clocks are still unpacked.
-func (c *cycle) measureGroups(ctx context.Context, source Source, groups []*GroupReading) []Group {
+func (c *cycle) measureGroups(ctx context.Context, source lag.Source, groups []*lag.GroupReading) []Group {
 	measured := make([]Group, len(groups))
 	var awaitingRecords []int
 	c.queue.begin(c.settings.MaxProbes)
@@ -75,9 +76,9 @@ func (c *cycle) measureGroups(ctx context.Context, source Source, groups []*Grou
 	return measured
 }
 
-func byName(a, b GroupReading) int { return strings.Compare(a.Name, b.Name) }
+func byName(a, b lag.GroupReading) int { return strings.Compare(a.Name, b.Name) }
 
-func findGroup(sorted []GroupReading, name string) (*GroupReading, bool) {
+func findGroup(sorted []lag.GroupReading, name string) (*lag.GroupReading, bool) {
 	i := sort.Search(len(sorted), func(i int) bool { return sorted[i].Name >= name })
 	if i == len(sorted) || sorted[i].Name != name {
 		return nil, false

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/cause"
+	"github.com/lagwatch/lagwatch/alerts/cause"
 )
 
 // diagnose gathers the evidence about a topic that has findings.

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // EventTime names the header that holds a record's event time.
@@ -32,7 +34,7 @@ var (
 
 // of returns the record's event time. It fails when the header is lacking or
 // holds no time in the format.
-func (e *EventTime) of(r *Record) (time.Time, bool) {
+func (e *EventTime) of(r *lag.Record) (time.Time, bool) {
 	raw := r.Headers[e.Header]
 	text := strings.TrimSpace(raw)
 	var millis float64

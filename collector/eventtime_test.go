@@ -3,6 +3,8 @@ package collector
 import (
 	"testing"
 	"time"
+
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 var eventTimes = []struct {
@@ -26,7 +28,7 @@ var eventTimes = []struct {
 }
 
 func parseEventTime(format TimeFormat, value string) (time.Time, bool) {
-	return (&EventTime{"h", format}).of(&Record{Headers: map[string]string{"h": value}})
+	return (&EventTime{"h", format}).of(&lag.Record{Headers: map[string]string{"h": value}})
 }
 
 func TestEventTimeFormats(t *testing.T) {

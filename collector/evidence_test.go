@@ -18,16 +18,16 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-func collectOnce(t *testing.T, partitions []LogPartition, commits ...Commit) *Snapshot {
-	reading := &Reading{Logs: map[string]*Log{"t": {Partitions: partitions}}, Groups: []GroupReading{{Name: "g", Members: 1, Commits: map[string][]Commit{"t": commits}}}}
-	return New(sourceFunc(func() *Reading { return reading }), Settings{Policy: alerts.Learning()}, nil).Collect(t.Context())
+func collectOnce(t *testing.T, partitions []lag.LogPartition, commits ...lag.Commit) *Snapshot {
+	reading := &lag.Reading{Logs: map[string]*lag.Log{"t": {Partitions: partitions}}, Groups: []lag.GroupReading{{Name: "g", Members: 1, Commits: map[string][]lag.Commit{"t": commits}}}}
+	return New(sourceFunc(func() *lag.Reading { return reading }), Settings{Policy: alerts.Learning()}, nil).Collect(t.Context())
 }
 
 func TestCommitPastStableIsMeasuredToTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reading := groupsNamed("g")
-		reading.Logs["t"].Partitions[0], reading.Groups[0].Commits["t"][0].Offset = LogPartition{Stable: 100, End: 9000}, 5000
-		c := New(sourceFunc(func() *Reading { return reading }), Settings{Policy: alerts.Learning()}, nil)
+		reading.Logs["t"].Partitions[0], reading.Groups[0].Commits["t"][0].Offset = lag.LogPartition{Stable: 100, End: 9000}, 5000
+		c := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Policy: alerts.Learning()}, nil)
 		c.Collect(t.Context())
 		time.Sleep(2 * time.Hour)
 		topic := &c.Collect(t.Context()).Groups[0].Topics[0]
@@ -38,13 +38,13 @@ func TestCommitPastStableIsMeasuredToTheEnd(t *testing.T) {
 }
 
 func TestLossShowsBesideAnUnmeasuredPartition(t *testing.T) {
-	text := scrape(t, collectOnce(t, []LogPartition{{Start: 50, Stable: 99, End: 99}, {Start: Unknown, Stable: Unknown, End: Unknown}}, Commit{Offset: 10}, Commit{}))
+	text := scrape(t, collectOnce(t, []lag.LogPartition{{Start: 50, Stable: 99, End: 99}, {Start: lag.Unknown, Stable: lag.Unknown, End: lag.Unknown}}, lag.Commit{Offset: 10}, lag.Commit{}))
 	want(t, "the gauge", countSeries(text, groupPrefix+`confirmed_lost_records.* 40$`), 1)
 	want(t, "the finding", countSeries(text, groupPrefix+`finding.*records_lost",level="page".* 40$`), 1)
 }
 
 func TestSumsSaturate(t *testing.T) {
-	topic := collectOnce(t, make([]LogPartition, 2), Commit{Offset: math.MaxInt64}, Commit{Offset: math.MaxInt64}).Groups[0].Topics[0]
+	topic := collectOnce(t, make([]lag.LogPartition, 2), lag.Commit{Offset: math.MaxInt64}, lag.Commit{Offset: math.MaxInt64}).Groups[0].Topics[0]
 	want(t, "ahead and commits", [2]int64{*topic.Ahead, *topic.CommitSum}, [2]int64{math.MaxInt64, math.MaxInt64})
 }
 
@@ -53,26 +53,26 @@ func TestZeroIntervalIsTheDefault(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute-time.Second)
 		defer cancel()
 		cycles := 0
-		New(sourceFunc(func() *Reading { return groupsNamed() }), Settings{}, nil).Run(ctx, func() { cycles++ })
+		New(sourceFunc(func() *lag.Reading { return groupsNamed() }), Settings{}, nil).Run(ctx, func() { cycles++ })
 		want(t, "cycles in a minute", cycles, 4)
 	})
 }
 
 func TestDeniedGroupPagesOnlyIfNamed(t *testing.T) {
-	reading := &Reading{Groups: []GroupReading{{Name: "a", Err: ErrDenied}, {Name: "b", Err: fmt.Errorf("an ACL: %w", ErrDenied)}}}
-	left := New(sourceFunc(func() *Reading { return reading }), Settings{Policy: alerts.Policy{Expected: []string{"b"}}}, nil).Collect(t.Context()).Unmeasured
+	reading := &lag.Reading{Groups: []lag.GroupReading{{Name: "a", Err: lag.ErrDenied}, {Name: "b", Err: fmt.Errorf("an ACL: %w", lag.ErrDenied)}}}
+	left := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Policy: alerts.Policy{Expected: []string{"b"}}}, nil).Collect(t.Context()).Unmeasured
 	want(t, "reasons", left[0].Reason+" "+left[1].Reason, "denied error")
 }
 
 func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var end int64
-		groups := []GroupReading{{Name: "g", Members: 1, Subscribed: map[string]bool{"t": true}, Commits: map[string][]Commit{"t": {{Offset: lag.NoCommit}}}}}
-		c := New(sourceFunc(func() *Reading {
+		groups := []lag.GroupReading{{Name: "g", Members: 1, Subscribed: map[string]bool{"t": true}, Commits: map[string][]lag.Commit{"t": {{Offset: lag.NoCommit}}}}}
+		c := New(sourceFunc(func() *lag.Reading {
 			end += 100
-			return &Reading{Logs: map[string]*Log{"t": {Partitions: []LogPartition{{Stable: end, End: end}}}}, Groups: groups}
+			return &lag.Reading{Logs: map[string]*lag.Log{"t": {Partitions: []lag.LogPartition{{Stable: end, End: end}}}}, Groups: groups}
 		}), Settings{Policy: alerts.Learning()}, nil)
-		after := func(d time.Duration, listed ...GroupReading) (levels []string) {
+		after := func(d time.Duration, listed ...lag.GroupReading) (levels []string) {
 			time.Sleep(d)
 			groups = listed
 			for _, g := range c.Collect(t.Context()).Groups {
@@ -82,7 +82,7 @@ func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 			}
 			return levels
 		}
-		member, empty := groups[0], GroupReading{Name: "g", State: "Empty"}
+		member, empty := groups[0], lag.GroupReading{Name: "g", State: "Empty"}
 		after(0, member)
 		after(interval, member)
 		want(t, "with no members", fmt.Sprint(after(30*time.Minute, empty)), "[page]")
@@ -90,25 +90,25 @@ func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 		want(t, "an hour later", fmt.Sprint(after(time.Second)), "[]")
 
 		after(0, member)
-		want(t, "when its members read something else", fmt.Sprint(after(interval, GroupReading{Name: "g", Members: 1, Subscribed: map[string]bool{"u": true}})), "[]")
+		want(t, "when its members read something else", fmt.Sprint(after(interval, lag.GroupReading{Name: "g", Members: 1, Subscribed: map[string]bool{"u": true}})), "[]")
 	})
 }
 
 // stalled is a group that pages, with inputs that can be taken away one by one.
 type stalled struct {
-	log       Log
-	group     GroupReading
+	log       lag.Log
+	group     lag.GroupReading
 	stamps    []time.Time // of each partition's first waiting record
 	noRecords bool
 	down      error
 }
 
 func newStalled(random *rand.Rand) *stalled {
-	s := &stalled{group: GroupReading{Name: "g", Members: random.IntN(2), Commits: map[string][]Commit{}}}
+	s := &stalled{group: lag.GroupReading{Name: "g", Members: random.IntN(2), Commits: map[string][]lag.Commit{}}}
 	size := 1 + random.IntN(3)
 	sick := random.IntN(size)
 	for i := range size {
-		p, moved := LogPartition{Start: 50, Stable: 1000, End: 1000}, time.Now().Add(-time.Second)
+		p, moved := lag.LogPartition{Start: 50, Stable: 1000, End: 1000}, time.Now().Add(-time.Second)
 		commit := p.End
 		if i == sick {
 			switch random.IntN(4) {
@@ -121,18 +121,18 @@ func newStalled(random *rand.Rand) *stalled {
 			}
 		}
 		s.log.Partitions, s.stamps = append(s.log.Partitions, p), append(s.stamps, moved.Add(time.Millisecond))
-		s.group.Commits["t"] = append(s.group.Commits["t"], Commit{Offset: commit, Time: moved, Advanced: moved})
+		s.group.Commits["t"] = append(s.group.Commits["t"], lag.Commit{Offset: commit, Time: moved, Advanced: moved})
 	}
 	return s
 }
 
-func (s *stalled) Read(context.Context) (*Reading, error) {
-	return &Reading{Logs: map[string]*Log{"t": &s.log}, Groups: []GroupReading{s.group}}, s.down
+func (s *stalled) Read(context.Context) (*lag.Reading, error) {
+	return &lag.Reading{Logs: map[string]*lag.Log{"t": &s.log}, Groups: []lag.GroupReading{s.group}}, s.down
 }
 
-func (s *stalled) Peek(_ context.Context, probes []Probe) {
+func (s *stalled) Peek(_ context.Context, probes []lag.Probe) {
 	for i := 0; i < len(probes) && !s.noRecords; i++ {
-		probes[i].First = &Record{Offset: probes[i].From, Time: s.stamps[probes[i].Partition]}
+		probes[i].First = &lag.Record{Offset: probes[i].From, Time: s.stamps[probes[i].Partition]}
 	}
 }
 
@@ -152,10 +152,10 @@ func (s *stalled) takeAway(random *rand.Rand) string {
 		{"records", func() { s.noRecords = true }},
 		{"a timestamp", func() { s.stamps[i] = time.Time{} }},
 		{"an honest timestamp", func() { s.stamps[i] = time.Now().Add(time.Hour) }},
-		{"a commit", func() { commits[i].Offset = Unknown }},
-		{"an end", func() { s.log.Partitions[i].End = Unknown }},
-		{"a stable offset", func() { s.log.Partitions[i].Stable = Unknown }},
-		{"members", func() { s.group.Members = Unknown }},
+		{"a commit", func() { commits[i].Offset = lag.Unknown }},
+		{"an end", func() { s.log.Partitions[i].End = lag.Unknown }},
+		{"a stable offset", func() { s.log.Partitions[i].Stable = lag.Unknown }},
+		{"members", func() { s.group.Members = lag.Unknown }},
 		{"the group", func() { s.group.Err = errors.New("failed") }},
 		{"the cluster", func() { s.down = errors.New("down") }},
 	}
@@ -197,19 +197,19 @@ func TestNoMissingInputTurnsAPageIntoAPlainOK(t *testing.T) {
 
 func TestSavedStateIsHeldAgainstTheCluster(t *testing.T) {
 	for change, c := range map[string]struct {
-		do      func(*Reading)
+		do      func(*lag.Reading)
 		overdue time.Duration
 	}{
-		"nothing":                {func(*Reading) {}, time.Hour},
-		"the commit moved":       {func(r *Reading) { r.Groups[0].Commits["t"][0].Offset++ }, 0},
-		"another topic id":       {func(r *Reading) { r.Logs["t"].ID = "new" }, 0},
-		"no id, and a lower end": {func(r *Reading) { r.Logs["t"] = &Log{Partitions: []LogPartition{{Stable: 50, End: 50}}} }, 0},
-		"another cluster":        {func(r *Reading) { r.ClusterID = "new" }, 0},
+		"nothing":                {func(*lag.Reading) {}, time.Hour},
+		"the commit moved":       {func(r *lag.Reading) { r.Groups[0].Commits["t"][0].Offset++ }, 0},
+		"another topic id":       {func(r *lag.Reading) { r.Logs["t"].ID = "new" }, 0},
+		"no id, and a lower end": {func(r *lag.Reading) { r.Logs["t"] = &lag.Log{Partitions: []lag.LogPartition{{Stable: 50, End: 50}}} }, 0},
+		"another cluster":        {func(r *lag.Reading) { r.ClusterID = "new" }, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			reading := groupsNamed("g")
-			reading.ClusterID, reading.Logs["t"] = "old", &Log{ID: "old", Partitions: []LogPartition{{Stable: 100, End: 100}}}
-			source, saved := sourceFunc(func() *Reading { return reading }), new(bytes.Buffer)
+			reading.ClusterID, reading.Logs["t"] = "old", &lag.Log{ID: "old", Partitions: []lag.LogPartition{{Stable: 100, End: 100}}}
+			source, saved := sourceFunc(func() *lag.Reading { return reading }), new(bytes.Buffer)
 			before, after := New(source, Settings{}, nil), New(source, Settings{}, nil)
 			before.Collect(t.Context())
 			want(t, "saving", before.SaveState(saved), nil)

@@ -8,25 +8,26 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // outbox is a source that is not Kafka: a table with a sequence, and the row that a relay has got to.
 type outbox struct{ relayed, lastRow int64 }
 
-func (o outbox) Read(context.Context) (*collector.Reading, error) {
-	return &collector.Reading{
-		Logs: map[string]*collector.Log{
-			"outbox": {Partitions: []collector.LogPartition{{Start: collector.Unknown, Stable: o.lastRow, End: o.lastRow}}},
+func (o outbox) Read(context.Context) (*lag.Reading, error) {
+	return &lag.Reading{
+		Logs: map[string]*lag.Log{
+			"outbox": {Partitions: []lag.LogPartition{{Start: lag.Unknown, Stable: o.lastRow, End: o.lastRow}}},
 		},
-		Groups: []collector.GroupReading{{
-			Name: "relay", Members: collector.Unknown,
-			Commits: map[string][]collector.Commit{"outbox": {{Offset: o.relayed}}},
+		Groups: []lag.GroupReading{{
+			Name: "relay", Members: lag.Unknown,
+			Commits: map[string][]lag.Commit{"outbox": {{Offset: o.relayed}}},
 		}},
 	}, nil
 }
 
 // Peek may leave every probe unanswered. Lag in seconds is then estimated from sampled ends.
-func (outbox) Peek(context.Context, []collector.Probe) {}
+func (outbox) Peek(context.Context, []lag.Probe) {}
 
 func ExampleSource() {
 	c := collector.New(outbox{relayed: 500, lastRow: 25_500}, collector.Settings{Cluster: "shop", Policy: alerts.Learning()}, nil)

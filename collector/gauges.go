@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // gauge is one metric family about a T. Its value is not ok where it is
@@ -148,13 +149,13 @@ var topicGauges = []gauge[Topic]{
 		func(t *Topic) (float64, bool) { return t.OpenTransaction.Seconds(), true }},
 }
 
-var logGauges = []gauge[LogPartition]{
+var logGauges = []gauge[lag.LogPartition]{
 	{topicPrefix + "partition_current_offset", "The high watermark.",
-		func(p *LogPartition) (float64, bool) { return float64(p.End), p.End >= 0 }},
+		func(p *lag.LogPartition) (float64, bool) { return float64(p.End), p.End >= 0 }},
 	{topicPrefix + "partition_oldest_offset", "The log start offset.",
-		func(p *LogPartition) (float64, bool) { return float64(p.Start), p.Start >= 0 }},
+		func(p *lag.LogPartition) (float64, bool) { return float64(p.Start), p.Start >= 0 }},
 	{topicPrefix + "partition_unstable_records", "Offsets held back by an open transaction.",
-		func(p *LogPartition) (float64, bool) {
+		func(p *lag.LogPartition) (float64, bool) {
 			return float64(max(0, p.End-p.Stable)), p.End >= 0 && p.Stable >= 0
 		}},
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // followTrend hands the measurement to the topic's tracker, and takes over its figures.
@@ -84,7 +85,7 @@ func (c *cycle) judge(t *measurement, g *groupMemory, abandoned bool) {
 }
 
 // abandoned tells a group that has no members, and has shown no sign of life for a day.
-func (c *cycle) abandoned(g *GroupReading, m *groupMemory) bool {
+func (c *cycle) abandoned(g *lag.GroupReading, m *groupMemory) bool {
 	if !g.Memberless() && !g.NoMembership {
 		return false
 	}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/cause"
-	"github.com/lagwatch/lagwatch/internal/exposition"
+	"github.com/lagwatch/lagwatch/alerts/cause"
+	"github.com/lagwatch/lagwatch/collector/exposition"
 )
 
 // This file has the series that show what was decided about a group, and why.

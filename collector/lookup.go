@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"github.com/lagwatch/lagwatch/internal/clocks"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // recordLookup is a search that needs a record read.
 type recordLookup struct {
 	reader    *readerMemory
-	probe     Probe
+	probe     lag.Probe
 	sinceBase bool // which of the partition's two searches
 	urgency   urgency
 }
@@ -50,7 +51,7 @@ func (q *lookupQueue) begin(limit int) {
 	}
 }
 
-func (q *lookupQueue) admits(u urgency, p *Probe) bool {
+func (q *lookupQueue) admits(u urgency, p *lag.Probe) bool {
 	q.wanted[u]++
 	due := q.turns[u] == 1 || (maphash.String(turnSeed, p.Topic)+uint64(p.Partition)+q.round)%q.turns[u] == 0
 	if !due || q.taken[u] >= 2*q.limit { // turns are uneven, and a first cycle has none
@@ -61,7 +62,7 @@ func (q *lookupQueue) admits(u urgency, p *Probe) bool {
 }
 
 // planLookups notes what one partition needs read. probe says which, and how far.
-func (c *cycle) planLookups(r *readerMemory, clock *clocks.Checkpoint, log *Log, probe Probe) {
+func (c *cycle) planLookups(r *readerMemory, clock *clocks.Checkpoint, log *lag.Log, probe lag.Probe) {
 	for _, search := range [...]*clocks.Search{&clock.Window, clock.SinceBase} {
 		if search == nil || search.From >= probe.Until {
 			continue
@@ -86,12 +87,12 @@ func (c *cycle) planLookups(r *readerMemory, clock *clocks.Checkpoint, log *Log,
 }
 
 // readRecords asks for the most urgent first, and among equals for those furthest behind.
-func (c *cycle) readRecords(ctx context.Context, source Source) {
+func (c *cycle) readRecords(ctx context.Context, source lag.Source) {
 	lookups := c.queue.lookups
 	slices.SortFunc(lookups, func(a, b *recordLookup) int {
 		return cmp.Or(cmp.Compare(a.urgency, b.urgency), cmp.Compare(b.probe.Until-b.probe.From, a.probe.Until-a.probe.From))
 	})
-	probes := make([]Probe, len(lookups))
+	probes := make([]lag.Probe, len(lookups))
 	for i := range lookups {
 		probes[i] = lookups[i].probe
 	}

@@ -21,7 +21,7 @@ type scratch struct {
 
 	// At the granularity Automatic, where the snapshot gets only a packed copy.
 	partitions []Partition
-	records    []Record
+	records    []lag.Record
 }
 
 func (c *cycle) clocksOf(r *readerMemory) []clocks.Checkpoint { return c.scratch.clocks.of(r) }
@@ -30,7 +30,7 @@ func (c *cycle) clocksOf(r *readerMemory) []clocks.Checkpoint { return c.scratch
 type measurement struct {
 	GroupTopic
 
-	group     *GroupReading
+	group     *lag.GroupReading
 	reader    *readerMemory
 	retention time.Duration
 
@@ -40,7 +40,7 @@ type measurement struct {
 	figures *trend.Figures
 }
 
-func (c *cycle) measureGroup(g *GroupReading) Group {
+func (c *cycle) measureGroup(g *lag.GroupReading) Group {
 	m := c.memory.Groups[g.Name]
 	group := Group{
 		Name: g.Name, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Members: g.Members, OffsetsExpire: g.OffsetsExpire,
@@ -72,7 +72,7 @@ func (c *cycle) newPartitions(count int) []Partition {
 	return c.scratch.partitions
 }
 
-func (c *cycle) newRecord(r Record) *Record {
+func (c *cycle) newRecord(r lag.Record) *lag.Record {
 	if c.settings.Granularity != Automatic {
 		return new(r)
 	}
@@ -84,7 +84,7 @@ func (c *cycle) newRecord(r Record) *Record {
 func isRepartition(topic string) bool { return strings.HasSuffix(topic, "-repartition") }
 
 // measureTopic gives a result that borrows the cycle's scratch, and so is valid until the next call.
-func (c *cycle) measureTopic(g *GroupReading, topic string, r *readerMemory) measurement {
+func (c *cycle) measureTopic(g *lag.GroupReading, topic string, r *readerMemory) measurement {
 	log, checkpoints := c.reading.Logs[topic], c.clocksOf(r)
 	t := measurement{
 		GroupTopic: GroupTopic{Topic: topic, Partitions: c.newPartitions(len(checkpoints)), Committed: r.Committed, MovedOn: hasLeft(g, topic)},
@@ -170,7 +170,7 @@ func (c *cycle) measurePartition(t *measurement, id int) {
 func (c *cycle) measureAge(t *measurement, p *Partition, clock *clocks.Checkpoint, log *clocks.Log) (stamp clocks.Instant) {
 	search := &clock.Window
 	if first, found := search.First(); found {
-		p.First = c.newRecord(Record(first))
+		p.First = c.newRecord(lag.Record(first))
 	}
 	if p.Estimated = !search.Exact(); search.Exact() {
 		stamp = max(1, clocks.At(p.First.Time))

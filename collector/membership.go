@@ -7,6 +7,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/clocks"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // keptRebalances bounds the list of recent ones, and so the count that is shown.
@@ -30,7 +31,7 @@ type membership struct {
 }
 
 // observe goes by the generation where it can, since that also shows rebalances between two looks.
-func (m *membership) observe(g *GroupReading, now clocks.Instant) {
+func (m *membership) observe(g *lag.GroupReading, now clocks.Instant) {
 	m.latest = 0
 	m.Recent = slices.DeleteFunc(m.Recent, func(at clocks.Instant) bool { return now.Since(at) > alerts.RebalanceWindow })
 	if g.Members < 0 && !g.Memberless() {
@@ -63,7 +64,7 @@ func (m *membership) observe(g *GroupReading, now clocks.Instant) {
 }
 
 // fingerprintOf does not depend on the order of the members.
-func fingerprintOf(g *GroupReading) uint64 {
+func fingerprintOf(g *lag.GroupReading) uint64 {
 	sum := uint64(max(0, g.Members))
 	for _, member := range g.MemberList {
 		hash := fnv.New64a()

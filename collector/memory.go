@@ -7,6 +7,7 @@ import (
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/clocks"
 	"github.com/lagwatch/lagwatch/internal/trend"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // memory is what lagwatch keeps between cycles. The exported fields of these types are
@@ -51,7 +52,7 @@ type readerMemory struct {
 
 	topic    *topicMemory
 	lookedAt clocks.Instant  // when the last cycle that read its commits began; 0 after a restart
-	commits  []Commit        // this cycle's
+	commits  []lag.Commit    // this cycle's
 	answers  []*recordLookup // the same
 
 	unpacked bool // clocks stands in for Partitions
@@ -69,7 +70,7 @@ func newMemory() memory {
 }
 
 // observeTopics forgets a topic that was deleted or created anew, and everything if the cluster is another one.
-func (m *memory) observeTopics(r *Reading, now clocks.Instant) {
+func (m *memory) observeTopics(r *lag.Reading, now clocks.Instant) {
 	if differ(m.ClusterID, r.ClusterID) {
 		*m = newMemory()
 	}
@@ -99,7 +100,7 @@ func (m *memory) observeTopics(r *Reading, now clocks.Instant) {
 func differ(a, b string) bool { return a != b && a != "" && b != "" }
 
 // shrank tells a topic that was created anew on a server that gives no topic ids.
-func (t *topicMemory) shrank(log *Log) bool {
+func (t *topicMemory) shrank(log *lag.Log) bool {
 	for i := range t.Partitions {
 		if i >= len(log.Partitions) || (log.Partitions[i].End >= 0 && log.Partitions[i].End < t.Partitions[i].End()) {
 			return true

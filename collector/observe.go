@@ -8,7 +8,7 @@ import (
 )
 
 // observeGroup brings a group's memory up to date, and notes which records to read.
-func (c *cycle) observeGroup(g *GroupReading) {
+func (c *cycle) observeGroup(g *lag.GroupReading) {
 	m := c.memory.Groups[g.Name]
 	if m == nil {
 		m = &groupMemory{Readers: map[string]*readerMemory{}, FirstSeen: c.now, ListedAt: c.now}
@@ -58,10 +58,12 @@ func (c *cycle) observeGroup(g *GroupReading) {
 	}
 }
 
-func hasLeft(g *GroupReading, topic string) bool { return g.Subscribed != nil && !g.Subscribed[topic] }
+func hasLeft(g *lag.GroupReading, topic string) bool {
+	return g.Subscribed != nil && !g.Subscribed[topic]
+}
 
 // match takes on new settings, and reports whether records that were read under others are now void.
-func (r *readerMemory) match(rules *groupRules, cluster string, g *GroupReading, topic string) (changed bool) {
+func (r *readerMemory) match(rules *groupRules, cluster string, g *lag.GroupReading, topic string) (changed bool) {
 	consumer := settingsOf(rules.consumers, cluster, g, topic)
 	changed = r.matchedIn != nil && !reflect.DeepEqual(r.consumer, consumer)
 	r.matchedIn, r.rules, r.consumer = rules, rules.policy.Rules(cluster, g.Name, topic), consumer
@@ -75,7 +77,7 @@ func (c *cycle) observeReader(topic string, r *readerMemory, partitions []clocks
 	r.clocks = partitions
 	for i := range partitions {
 		clock, commit := &partitions[i], &r.commits[i]
-		if commit.Offset != Unknown {
+		if commit.Offset != lag.Unknown {
 			reported := clocks.Commit{Offset: commit.Offset, Time: clocks.At(commit.Time), Moved: clocks.At(commit.Advanced)}
 			r.Committed = saturatingSum(r.Committed, clock.ObserveCommit(reported, r.lookedAt, c.now))
 			committed = committed || commit.Offset >= 0
@@ -86,14 +88,14 @@ func (c *cycle) observeReader(topic string, r *readerMemory, partitions []clocks
 		if o, measurable := offsetsOf(&log.Partitions[i], commit); measurable {
 			isolation := r.consumer.isolationAt(o)
 			clock.ObserveLog(o, o.Horizon(isolation), r.consumer.startsAtLatest)
-			c.planLookups(r, clock, log, Probe{Topic: topic, Partition: int32(i), Isolation: isolation, Until: o.Horizon(isolation)})
+			c.planLookups(r, clock, log, lag.Probe{Topic: topic, Partition: int32(i), Isolation: isolation, Until: o.Horizon(isolation)})
 		}
 	}
 	r.lookedAt = c.began
 	return committed
 }
 
-func offsetsOf(p *LogPartition, c *Commit) (o lag.Offsets, measurable bool) {
+func offsetsOf(p *lag.LogPartition, c *lag.Commit) (o lag.Offsets, measurable bool) {
 	o = lag.Offsets{Start: p.Start, Stable: p.Stable, End: p.End, Commit: c.Offset}
-	return o, c.Offset != Unknown && p.End >= 0 && p.Stable >= 0 && (p.Start >= 0 || o.Committed())
+	return o, c.Offset != lag.Unknown && p.End >= 0 && p.Stable >= 0 && (p.Start >= 0 || o.Committed())
 }

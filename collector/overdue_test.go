@@ -7,6 +7,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/clocks"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 func TestQuietNight(t *testing.T) {
@@ -82,7 +83,7 @@ func TestBrokerClockBehindDoesNotPage(t *testing.T) {
 		w.commitTo(1)
 		w.look()
 		time.Sleep(interval)
-		w.commit = Commit{Offset: 2, Time: time.Now().Add(-time.Hour), Advanced: time.Now().Add(-time.Hour)}
+		w.commit = lag.Commit{Offset: 2, Time: time.Now().Add(-time.Hour), Advanced: time.Now().Add(-time.Hour)}
 		_, p := w.look()
 		want(t, "overdue", p.Overdue, interval)
 	})

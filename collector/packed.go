@@ -7,6 +7,7 @@ import (
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/clocks"
 	"github.com/lagwatch/lagwatch/internal/packed"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // packedPartitions is how a snapshot keeps partitions at the granularity Automatic. During
@@ -25,7 +26,7 @@ func (partitionLayout) Fields(c *packed.Cursor, p *Partition) {
 	packed.Pointer(c, &p.Owner)
 	if hasFirst {
 		if p.First == nil {
-			p.First = &Record{}
+			p.First = &lag.Record{}
 		}
 		packed.Ints(c, &p.First.Offset)
 		timeField(c, &p.First.Time)

@@ -13,12 +13,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // fillAtRandom sets every field, so that one that is added to Partition and not packed fails the test.
-func fillAtRandom(random *rand.Rand, v reflect.Value, owners []*Owner) {
+func fillAtRandom(random *rand.Rand, v reflect.Value, owners []*lag.Owner) {
 	number := func() int64 {
-		return []int64{0, Unknown, math.MaxInt64, random.Int64N(1000), random.Int64()}[random.IntN(5)]
+		return []int64{0, lag.Unknown, math.MaxInt64, random.Int64N(1000), random.Int64()}[random.IntN(5)]
 	}
 	stamp := func() time.Time { return []time.Time{{}, time.UnixMilli(1 + random.Int64N(1<<50))}[random.IntN(2)] }
 	for _, field := range v.Fields() {
@@ -33,10 +34,10 @@ func fillAtRandom(random *rand.Rand, v reflect.Value, owners []*Owner) {
 			*to = stamp()
 		case *alerts.Level:
 			*to = alerts.Level(random.IntN(3))
-		case **Owner:
+		case **lag.Owner:
 			*to = owners[random.IntN(len(owners))]
-		case **Record:
-			*to = []*Record{nil, {Offset: number(), Time: stamp()}, {Headers: map[string]string{"trace": fmt.Sprint(number())}}}[random.IntN(3)]
+		case **lag.Record:
+			*to = []*lag.Record{nil, {Offset: number(), Time: stamp()}, {Headers: map[string]string{"trace": fmt.Sprint(number())}}}[random.IntN(3)]
 		default:
 			fillAtRandom(random, field, owners)
 		}
@@ -44,7 +45,7 @@ func fillAtRandom(random *rand.Rand, v reflect.Value, owners []*Owner) {
 }
 
 func TestPackingLosesNothing(t *testing.T) {
-	random, owners := rand.New(rand.NewPCG(1, 1)), []*Owner{nil, {ClientID: "a"}, {ClientID: "b"}}
+	random, owners := rand.New(rand.NewPCG(1, 1)), []*lag.Owner{nil, {ClientID: "a"}, {ClientID: "b"}}
 	for range 200 {
 		partitions := make([]Partition, 1+random.IntN(8))
 		for i := range partitions {
@@ -62,20 +63,20 @@ func TestPackingLosesNothing(t *testing.T) {
 // halfDenied never answers a probe about the topic "denied", whose groups are furthest behind.
 type halfDenied struct{ mostProbes int }
 
-func (*halfDenied) Read(context.Context) (*Reading, error) {
-	r := &Reading{Logs: map[string]*Log{}}
+func (*halfDenied) Read(context.Context) (*lag.Reading, error) {
+	r := &lag.Reading{Logs: map[string]*lag.Log{}}
 	for topic, end := range map[string]int64{"denied": 1000, "readable": 100} {
-		r.Logs[topic] = &Log{Partitions: slices.Repeat([]LogPartition{{Stable: end, End: end}}, 500)}
-		r.Groups = append(r.Groups, GroupReading{Name: topic, Commits: map[string][]Commit{topic: make([]Commit, 500)}})
+		r.Logs[topic] = &lag.Log{Partitions: slices.Repeat([]lag.LogPartition{{Stable: end, End: end}}, 500)}
+		r.Groups = append(r.Groups, lag.GroupReading{Name: topic, Commits: map[string][]lag.Commit{topic: make([]lag.Commit, 500)}})
 	}
 	return r, nil
 }
 
-func (s *halfDenied) Peek(_ context.Context, probes []Probe) {
+func (s *halfDenied) Peek(_ context.Context, probes []lag.Probe) {
 	s.mostProbes = max(s.mostProbes, len(probes))
 	for i := range probes {
 		if probes[i].Topic != "denied" {
-			probes[i].First = &Record{Time: time.Now()}
+			probes[i].First = &lag.Record{Time: time.Now()}
 		}
 	}
 }

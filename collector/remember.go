@@ -19,7 +19,7 @@ const (
 
 // withVanished returns the listed groups, and after them those that are remembered. It
 // forgets the others, unless the listing is incomplete.
-func (c *cycle) withVanished(listed []GroupReading) []GroupReading {
+func (c *cycle) withVanished(listed []lag.GroupReading) []lag.GroupReading {
 	for i := range listed {
 		if g := c.memory.Groups[listed[i].Name]; g != nil {
 			g.ListedAt = c.now
@@ -37,7 +37,7 @@ func (c *cycle) withVanished(listed []GroupReading) []GroupReading {
 			delete(c.memory.Groups, name)
 			continue
 		}
-		groups = append(groups, GroupReading{Name: name, Type: g.Type, State: "Dead"})
+		groups = append(groups, lag.GroupReading{Name: name, Type: g.Type, State: "Dead"})
 	}
 	return groups
 }
@@ -53,11 +53,11 @@ func (g *groupMemory) workWaits() bool {
 
 // rememberedCommits returns commits for a topic that the source no longer names for the
 // group, or nil if the group has left it.
-func (c *cycle) rememberedCommits(g *GroupReading, topic string, r *readerMemory) []Commit {
+func (c *cycle) rememberedCommits(g *lag.GroupReading, topic string, r *readerMemory) []lag.Commit {
 	left := !g.Memberless() && g.Subscribed != nil && !g.Subscribed[topic]
 	deleted := slices.ContainsFunc(c.clocksOf(r), func(p clocks.Checkpoint) bool { return p.Commit >= 0 })
 	if left || deleted || g.NoMembership || c.now.Since(r.ReportedAt) >= topicsOutliveMembers {
 		return nil
 	}
-	return slices.Repeat([]Commit{{Offset: lag.NoCommit}}, len(r.topic.Partitions))
+	return slices.Repeat([]lag.Commit{{Offset: lag.NoCommit}}, len(r.topic.Partitions))
 }

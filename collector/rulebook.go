@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // rulebook remembers which overrides concern each group, since a config may have
@@ -113,7 +114,7 @@ func pick[T any](all []T, indexes []int) []T {
 }
 
 // keepOnly forgets groups that have gone, once they outnumber those that are there.
-func (b *rulebook) keepOnly(groups []GroupReading) {
+func (b *rulebook) keepOnly(groups []lag.GroupReading) {
 	if len(b.groups) <= 2*len(groups) {
 		return
 	}

@@ -24,7 +24,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/exposition"
+	"github.com/lagwatch/lagwatch/collector/exposition"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -48,25 +48,25 @@ func countSeries(text, pattern string) int {
 // everyKind has watched groups in many states for a minute.
 func everyKind(t *testing.T) *Collector {
 	hourAgo, looks := time.Now().Add(-time.Hour), int64(0)
-	source := sourceFunc(func() *Reading {
+	source := sourceFunc(func() *lag.Reading {
 		looks++
-		return &Reading{
-			Features: []Feature{{Name: "commit_times"}, {Name: "record_times", Missing: "Read"}},
-			Logs: map[string]*Log{
-				"orders": {Partitions: []LogPartition{{End: 100, Stable: 100}, {Start: 60, End: 100, Stable: 90}}},
-				"broken": {Partitions: []LogPartition{{End: 5, Stable: 5}, {Start: Unknown, End: Unknown, Stable: Unknown}}},
-				"clicks": {Retention: time.Hour, Partitions: []LogPartition{{End: 30_000 * looks, Stable: 30_000 * looks}}},
+		return &lag.Reading{
+			Features: []lag.Feature{{Name: "commit_times"}, {Name: "record_times", Missing: "Read"}},
+			Logs: map[string]*lag.Log{
+				"orders": {Partitions: []lag.LogPartition{{End: 100, Stable: 100}, {Start: 60, End: 100, Stable: 90}}},
+				"broken": {Partitions: []lag.LogPartition{{End: 5, Stable: 5}, {Start: lag.Unknown, End: lag.Unknown, Stable: lag.Unknown}}},
+				"clicks": {Retention: time.Hour, Partitions: []lag.LogPartition{{End: 30_000 * looks, Stable: 30_000 * looks}}},
 			},
-			Groups: []GroupReading{
-				{Name: `a.b+"c"`, State: "Stable", Type: "classic", ProtocolType: "consumer", Members: 1, Commits: map[string][]Commit{
-					"orders": {{Offset: 90, Time: hourAgo, Owner: &Owner{ClientID: "client", Host: "127.0.0.1"}}, {Offset: lag.NoCommit}},
+			Groups: []lag.GroupReading{
+				{Name: `a.b+"c"`, State: "Stable", Type: "classic", ProtocolType: "consumer", Members: 1, Commits: map[string][]lag.Commit{
+					"orders": {{Offset: 90, Time: hourAgo, Owner: &lag.Owner{ClientID: "client", Host: "127.0.0.1"}}, {Offset: lag.NoCommit}},
 				}},
-				{Name: "partial", State: "Empty", Type: "classic", OffsetsExpire: hourAgo.Add(168 * time.Hour), Commits: map[string][]Commit{
+				{Name: "partial", State: "Empty", Type: "classic", OffsetsExpire: hourAgo.Add(168 * time.Hour), Commits: map[string][]lag.Commit{
 					"broken": {{Offset: 7}, {Offset: 3}},
 				}},
-				{Name: "web-slow", State: "Stable", Type: "consumer", Members: 1, Commits: map[string][]Commit{"clicks": {{Offset: 15_000 * looks}}}},
+				{Name: "web-slow", State: "Stable", Type: "consumer", Members: 1, Commits: map[string][]lag.Commit{"clicks": {{Offset: 15_000 * looks}}}},
 				{Name: "failed", Err: errors.New("not coordinator")},
-				{Name: "hidden", Err: ErrDenied},
+				{Name: "hidden", Err: lag.ErrDenied},
 				{Name: "queue", Type: "share", Err: errors.ErrUnsupported},
 				{Name: "bad\xff"},
 			},
@@ -138,7 +138,7 @@ func TestSeriesCapDropsInAStableOrder(t *testing.T) {
 	var seen []string
 	for settings.MaxSeries = 1000; settings.MaxSeries > 0; settings.MaxSeries -= 10 {
 		slices.Reverse(names)
-		snapshot := New(sourceFunc(func() *Reading { return groupsNamed(names...) }), settings, nil).Collect(t.Context())
+		snapshot := New(sourceFunc(func() *lag.Reading { return groupsNamed(names...) }), settings, nil).Collect(t.Context())
 		var kept []string
 		for _, g := range snapshot.Groups {
 			kept = append(kept, g.Name)
@@ -161,10 +161,10 @@ zz-expected zz-named`)
 func TestDetailGoesWhereSomeoneWillLook(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lags := map[string]int64{"asked": 1, "healthy": 1, "a-warns": 10_000, "pages": 100_000}
-		source := sourceFunc(func() *Reading {
-			r := &Reading{Logs: map[string]*Log{"t": {Partitions: slices.Repeat([]LogPartition{{End: 100_000, Stable: 100_000}}, 100)}}}
-			for name, lag := range lags {
-				r.Groups = append(r.Groups, GroupReading{Name: name, Members: 1, Commits: map[string][]Commit{"t": slices.Repeat([]Commit{{Offset: 100_000 - lag}}, 100)}})
+		source := sourceFunc(func() *lag.Reading {
+			r := &lag.Reading{Logs: map[string]*lag.Log{"t": {Partitions: slices.Repeat([]lag.LogPartition{{End: 100_000, Stable: 100_000}}, 100)}}}
+			for name, behind := range lags {
+				r.Groups = append(r.Groups, lag.GroupReading{Name: name, Members: 1, Commits: map[string][]lag.Commit{"t": slices.Repeat([]lag.Commit{{Offset: 100_000 - behind}}, 100)}})
 			}
 			return r
 		})

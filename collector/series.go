@@ -8,7 +8,8 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/lagwatch/lagwatch/internal/exposition"
+	"github.com/lagwatch/lagwatch/collector/exposition"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Gauges returns the metric families of the snapshots, each once and in a fixed
@@ -51,12 +52,12 @@ type subjects struct {
 	health     []subject[Snapshot]
 	clusters   []subject[Snapshot]
 	topics     []subject[Topic]
-	logs       []subject[LogPartition]
+	logs       []subject[lag.LogPartition]
 	groups     []subject[Group]
 	readers    []subject[GroupTopic]
 	detailed   []subject[GroupTopic]
 	partitions []subject[Partition]
-	owned      []subject[Owner]
+	owned      []subject[lag.Owner]
 }
 
 func (s *subjects) add(snapshot *Snapshot) {
@@ -89,7 +90,7 @@ func (s *subjects) add(snapshot *Snapshot) {
 		s.topics = append(s.topics, subject[Topic]{topic, labels})
 		byPartition := snapshot.granularity == ByPartition || detailedTopics[topic.Name]
 		for p := 0; byPartition && p < len(topic.Partitions); p++ {
-			s.logs = append(s.logs, subject[LogPartition]{&topic.Partitions[p], s.pairs.WithPartition(labels, p)})
+			s.logs = append(s.logs, subject[lag.LogPartition]{&topic.Partitions[p], s.pairs.WithPartition(labels, p)})
 		}
 	}
 }
@@ -107,7 +108,7 @@ func (s *subjects) addReader(reader *GroupTopic, labels exposition.Labels, owner
 		partition := subject[Partition]{&partitions[p], s.pairs.WithPartition(labels, p)}
 		s.partitions = append(s.partitions, partition)
 		if owners && partition.of.Owner != nil {
-			s.owned = append(s.owned, subject[Owner]{partition.of.Owner, partition.labels})
+			s.owned = append(s.owned, subject[lag.Owner]{partition.of.Owner, partition.labels})
 		}
 	}
 }

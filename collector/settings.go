@@ -20,7 +20,7 @@ type Settings struct {
 	Granularity     Granularity
 	PartitionOwners bool // export each partition's owner
 	MaxSeries       int  // groups past it are dropped; 0 means no cap
-	Shard           Shard
+	Shard           lag.Shard
 
 	HideLeftTopics bool // leave out the topics that a live group no longer subscribes to
 
@@ -65,7 +65,7 @@ type consumerSettings struct {
 	detail         bool
 }
 
-func settingsOf(consumers []Consumer, cluster string, g *GroupReading, topic string) consumerSettings {
+func settingsOf(consumers []Consumer, cluster string, g *lag.GroupReading, topic string) consumerSettings {
 	s := consumerSettings{startsAtLatest: g.ReportedLag != nil} // as share.auto.offset.reset does by default
 	for _, c := range slices.Backward(consumers) {
 		if !c.Match.Matches(cluster, g.Name, topic) {

@@ -16,11 +16,11 @@ type sharePartition struct {
 }
 
 // sharePositions turns start offsets and reported lags into commits.
-func (r *readerMemory) sharePositions(starts []Commit, lags []int64, log *Log) []Commit {
+func (r *readerMemory) sharePositions(starts []lag.Commit, lags []int64, log *lag.Log) []lag.Commit {
 	r.Shares = resize(r.Shares, min(len(starts), len(lags), len(log.Partitions)))
-	commits := make([]Commit, len(r.Shares))
+	commits := make([]lag.Commit, len(r.Shares))
 	for i := range commits {
-		commits[i] = Commit{Offset: r.Shares[i].observe(starts[i].Offset, lags[i], log.Partitions[i].End), Owner: starts[i].Owner}
+		commits[i] = lag.Commit{Offset: r.Shares[i].observe(starts[i].Offset, lags[i], log.Partitions[i].End), Owner: starts[i].Owner}
 	}
 	return commits
 }
@@ -32,7 +32,7 @@ func (s *sharePartition) observe(startOffset, reported, end int64) int64 {
 	case reported < 0 && startOffset == lag.NoCommit:
 		return lag.NoCommit // nothing was acknowledged yet
 	case reported < 0 || end < 0:
-		return Unknown
+		return lag.Unknown
 	case !s.Seen || startOffset < s.StartOffset || end < s.Position:
 		s.Position = max(0, end-reported)
 	case startOffset > s.StartOffset || reported < s.Lag || reported == 0:
@@ -49,5 +49,5 @@ func (p *Partition) showAsShare(reported int64) {
 			p.Window, p.Estimated, p.AgeAtLeast = reported, true, p.AgeKnown
 		}
 	}
-	p.Commit, p.LastCommit, p.First = Unknown, time.Time{}, nil
+	p.Commit, p.LastCommit, p.First = lag.Unknown, time.Time{}, nil
 }

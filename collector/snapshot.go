@@ -13,7 +13,7 @@ import (
 // time is zero, where the value is unknown.
 type Snapshot struct {
 	Cluster  string
-	Shard    Shard
+	Shard    lag.Shard
 	Interval time.Duration
 	Took     time.Duration
 
@@ -23,8 +23,8 @@ type Snapshot struct {
 
 	LastSuccess  time.Time // when the fields below were measured
 	ListingError error     // why groups may be lacking
-	Features     []Feature
-	Brokers      []Broker
+	Features     []lag.Feature
+	Brokers      []lag.Broker
 	Topics       []Topic         // by name; only this shard's
 	Groups       []Group         // by name
 	Unmeasured   []Unmeasured    // by name
@@ -67,7 +67,7 @@ const (
 // Topic is one topic, whether or not a group reads it.
 type Topic struct {
 	Name string
-	*Log
+	*lag.Log
 	Produced        int64         // how far its ends have grown since lagwatch first saw it
 	OpenTransaction time.Duration // the longest that a stable offset has stood below its end
 }
@@ -80,11 +80,11 @@ type Group struct {
 	OffsetsExpire             time.Time
 	Topics                    []GroupTopic // by name
 
-	MemberList       []Owner // nil when the source does not tell
-	Rebalances       int64   // since lagwatch first saw the group
-	RecentRebalances int     // in the last 10 minutes
-	LeftToRestore    *int64  // changelog records, for a Streams group
-	Connector        *Connector
+	MemberList       []lag.Owner // nil when the source does not tell
+	Rebalances       int64       // since lagwatch first saw the group
+	RecentRebalances int         // in the last 10 minutes
+	LeftToRestore    *int64      // changelog records, for a Streams group
+	Connector        *lag.Connector
 }
 
 // Level is the group's verdict: the highest level of its findings.
@@ -179,8 +179,8 @@ type Partition struct {
 	Overdue time.Duration
 
 	LastCommit time.Time
-	Owner      *Owner
-	First      *Record // the first waiting record, with only the headers that may be shown
+	Owner      *lag.Owner
+	First      *lag.Record // the first waiting record, with only the headers that may be shown
 }
 
 func (p *Partition) overdueKnown() bool { return p.Measured && (p.Overdue > 0 || !p.OverdueAtLeast) }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // summarise fills in the sums, worst values and counts. signals has an entry
@@ -43,7 +44,7 @@ func (t *GroupTopic) summarise(signals []alerts.Partition) {
 
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
-		if !p.Committed() && p.Commit != Unknown {
+		if !p.Committed() && p.Commit != lag.Unknown {
 			t.Uncommitted++
 		}
 		if p.LastCommit.After(t.NewestCommit) {

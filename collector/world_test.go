@@ -19,10 +19,10 @@ type world struct {
 	t         *testing.T
 	collector *Collector
 
-	log       []*Record // by offset; nil is a marker
+	log       []*lag.Record // by offset; nil is a marker
 	start     int64
 	id        string
-	commit    Commit
+	commit    lag.Commit
 	members   int
 	noRead    bool
 	noTimes   bool
@@ -33,7 +33,7 @@ type world struct {
 
 func inWorld(t *testing.T, story func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, commit: Commit{Offset: lag.NoCommit}, members: 1, id: "first"}
+		w := &world{t: t, commit: lag.Commit{Offset: lag.NoCommit}, members: 1, id: "first"}
 		w.restart()
 		story(w)
 	})
@@ -45,11 +45,11 @@ func (w *world) restart(consumers ...Consumer) {
 
 func (w *world) write(n int, stamp time.Time) {
 	for range n {
-		w.log = append(w.log, &Record{Offset: int64(len(w.log)), Time: stamp})
+		w.log = append(w.log, &lag.Record{Offset: int64(len(w.log)), Time: stamp})
 	}
 }
 
-func (w *world) markers(n int) { w.log = append(w.log, make([]*Record, n)...) }
+func (w *world) markers(n int) { w.log = append(w.log, make([]*lag.Record, n)...) }
 
 func (w *world) commitTo(offset int64) {
 	if w.commit.Time = time.Now(); offset != w.commit.Offset {
@@ -72,22 +72,22 @@ func (w *world) watch(span time.Duration) (*GroupTopic, *Partition) {
 	return w.look()
 }
 
-func (w *world) Read(context.Context) (*Reading, error) {
+func (w *world) Read(context.Context) (*lag.Reading, error) {
 	commit, end := w.commit, int64(len(w.log))
 	if w.noTimes {
-		commit = Commit{Offset: commit.Offset}
+		commit = lag.Commit{Offset: commit.Offset}
 	}
-	return &Reading{
-		Logs:   map[string]*Log{"t": {ID: w.id, MayCompact: w.compacted, Partitions: []LogPartition{{Start: w.start, Stable: end, End: end}}}},
-		Groups: []GroupReading{{Name: "g", Members: w.members, Commits: map[string][]Commit{"t": {commit}}}},
+	return &lag.Reading{
+		Logs:   map[string]*lag.Log{"t": {ID: w.id, MayCompact: w.compacted, Partitions: []lag.LogPartition{{Start: w.start, Stable: end, End: end}}}},
+		Groups: []lag.GroupReading{{Name: "g", Members: w.members, Commits: map[string][]lag.Commit{"t": {commit}}}},
 	}, w.down
 }
 
-func (w *world) Peek(_ context.Context, probes []Probe) {
+func (w *world) Peek(_ context.Context, probes []lag.Probe) {
 	for i := 0; i < len(probes) && !w.noRead; i++ {
 		p := &probes[i]
 		w.reads++
-		if at := slices.IndexFunc(w.log[p.From:p.Until], func(r *Record) bool { return r != nil }); at >= 0 {
+		if at := slices.IndexFunc(w.log[p.From:p.Until], func(r *lag.Record) bool { return r != nil }); at >= 0 {
 			p.First = w.log[p.From+int64(at)]
 		} else {
 			p.ClearUntil = p.Until

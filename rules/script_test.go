@@ -10,6 +10,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 const (
@@ -24,9 +25,9 @@ type scene struct {
 	rate    int64 // records a minute, on each partition
 	atFault int64 // the end of the log when the fault began
 	minutes int64 // since then
-	log     *collector.Log
-	group   *collector.GroupReading
-	commits []collector.Commit
+	log     *lag.Log
+	group   *lag.GroupReading
+	commits []lag.Commit
 }
 
 func (s *scene) commitAll(offset int64) {
@@ -68,7 +69,7 @@ var faults = []struct {
 	}},
 	{"leaderless", func(s *scene) {
 		s.commitAll(s.atFault)
-		s.log.Partitions[0] = collector.LogPartition{Start: collector.Unknown, Stable: collector.Unknown, End: collector.Unknown, Leader: -1}
+		s.log.Partitions[0] = lag.LogPartition{Start: lag.Unknown, Stable: lag.Unknown, End: lag.Unknown, Leader: -1}
 	}},
 }
 
@@ -92,7 +93,7 @@ func scriptPolicy(policy alerts.Policy) alerts.Policy {
 	return policy
 }
 
-// script is a collector.Source in which each owner has a group with each fault. The seed
+// script is a lag.Source in which each owner has a group with each fault. The seed
 // sets the rates, and when each fault begins and ends.
 type script struct {
 	seed   uint64
@@ -105,21 +106,21 @@ const backlogMinutes = 100
 
 func (s *script) now() time.Time { return scriptStart.Add(time.Duration(s.minute) * time.Minute) }
 
-func (s *script) Read(context.Context) (*collector.Reading, error) {
+func (s *script) Read(context.Context) (*lag.Reading, error) {
 	random := rand.New(rand.NewPCG(s.seed, 0))
-	reading := &collector.Reading{Logs: map[string]*collector.Log{}}
+	reading := &lag.Reading{Logs: map[string]*lag.Log{}}
 	for _, owner := range owners {
 		for _, fault := range faults {
 			name := fmt.Sprint(owner, "-", fault.name)
 			rate, from := []int64{4, 60, 1000, 20_000}[random.IntN(4)], 2+random.Int64N(20)
 			until := from + 30 + random.Int64N(scriptMinutes)
 			end := (backlogMinutes + s.minute) * rate
-			c := scene{rate: rate, atFault: (backlogMinutes + from) * rate, minutes: s.minute - from, log: &collector.Log{}}
+			c := scene{rate: rate, atFault: (backlogMinutes + from) * rate, minutes: s.minute - from, log: &lag.Log{}}
 			for range scriptPartitions {
-				c.log.Partitions = append(c.log.Partitions, collector.LogPartition{Stable: end, End: end})
-				c.commits = append(c.commits, collector.Commit{Offset: end, Time: s.now()})
+				c.log.Partitions = append(c.log.Partitions, lag.LogPartition{Stable: end, End: end})
+				c.commits = append(c.commits, lag.Commit{Offset: end, Time: s.now()})
 			}
-			c.group = &collector.GroupReading{Name: name, State: "Stable", Members: 1, Generation: 1, Commits: map[string][]collector.Commit{name: c.commits}}
+			c.group = &lag.GroupReading{Name: name, State: "Stable", Members: 1, Generation: 1, Commits: map[string][]lag.Commit{name: c.commits}}
 			if from <= s.minute && s.minute < until {
 				fault.apply(&c)
 			}
@@ -129,10 +130,10 @@ func (s *script) Read(context.Context) (*collector.Reading, error) {
 	return reading, nil
 }
 
-func (s *script) Peek(_ context.Context, probes []collector.Probe) {
+func (s *script) Peek(_ context.Context, probes []lag.Probe) {
 	for i, p := range probes {
 		written := time.Duration(p.From)*time.Minute/time.Duration(s.rates[p.Topic]) - backlogMinutes*time.Minute
-		probes[i].First = &collector.Record{Offset: p.From, Time: scriptStart.Add(written)}
+		probes[i].First = &lag.Record{Offset: p.From, Time: scriptStart.Add(written)}
 	}
 }
 

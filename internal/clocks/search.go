@@ -5,7 +5,7 @@ import "time"
 // compactionRecheck is how long a record of a compacted topic is trusted to still be there.
 const compactionRecheck = 5 * time.Minute
 
-// Record is the first waiting record. Its fields are those of collector.Record, so that
+// Record is the first waiting record. Its fields are those of lag.Record, so that
 // a pointer to one converts to a pointer to the other.
 type Record struct {
 	Offset  int64

@@ -7,23 +7,24 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/lagwatch/lagwatch/collector"
-	"github.com/lagwatch/lagwatch/internal/exposition"
+	"github.com/lagwatch/lagwatch/collector/exposition"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 var replicaGauges = []struct {
 	name, help string
-	value      func(*collector.LogPartition) (value int, ok bool)
+	value      func(*lag.LogPartition) (value int, ok bool)
 }{
 	{"kafka_topic_partition_leader", "Id of the broker that leads the partition.",
-		func(p *collector.LogPartition) (int, bool) { return int(p.Leader), p.Leader >= 0 }},
+		func(p *lag.LogPartition) (int, bool) { return int(p.Leader), p.Leader >= 0 }},
 	{"kafka_topic_partition_replicas", "Replicas of the partition.",
-		func(p *collector.LogPartition) (int, bool) { return len(p.Replicas), true }},
+		func(p *lag.LogPartition) (int, bool) { return len(p.Replicas), true }},
 	{"kafka_topic_partition_in_sync_replica", "Replicas that are in sync.",
-		func(p *collector.LogPartition) (int, bool) { return p.InSync, true }},
+		func(p *lag.LogPartition) (int, bool) { return p.InSync, true }},
 	{"kafka_topic_partition_leader_is_preferred", "1 when the first replica leads.",
-		func(p *collector.LogPartition) (int, bool) { return asNumber[p.Leader == p.Replicas[0]], true }},
+		func(p *lag.LogPartition) (int, bool) { return asNumber[p.Leader == p.Replicas[0]], true }},
 	{"kafka_topic_partition_under_replicated_partition", "1 when a replica is out of sync.",
-		func(p *collector.LogPartition) (int, bool) { return asNumber[p.InSync < len(p.Replicas)], true }},
+		func(p *lag.LogPartition) (int, bool) { return asNumber[p.InSync < len(p.Replicas)], true }},
 }
 
 var asNumber = map[bool]int{true: 1}
@@ -59,7 +60,7 @@ func Gauges(topicsByPartition bool, snapshots ...*collector.Snapshot) iter.Seq[*
 		}
 		b.Emit("kafka_broker_info", "A broker's id and address.")
 
-		var partitions []*collector.LogPartition
+		var partitions []*lag.LogPartition
 		var partitionLabels []exposition.Labels
 		for s, cluster := range clusters {
 			for _, topic := range s.Topics {

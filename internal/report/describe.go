@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/cause"
 	"github.com/lagwatch/lagwatch/collector"
-	"github.com/lagwatch/lagwatch/internal/cause"
 )
 
 // shareType is the Type of a share group. It has no commits, and its members do not own partitions.

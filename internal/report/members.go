@@ -8,9 +8,10 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
-func describeOwner(o collector.Owner) Owner { return Owner{o.ClientID, o.Host, o.MemberID} }
+func describeOwner(o lag.Owner) Owner { return Owner{o.ClientID, o.Host, o.MemberID} }
 
 // workload sums up the partitions that one member holds.
 type workload struct {
@@ -35,7 +36,7 @@ func (w *workload) add(t *collector.GroupTopic, id int) {
 // describeMembers gives no figures for a member that holds no partition. That includes
 // every member of a share group, where several take records from each partition.
 func describeMembers(g *collector.Group) []Member {
-	workloads := make(map[collector.Owner]*workload, len(g.MemberList))
+	workloads := make(map[lag.Owner]*workload, len(g.MemberList))
 	for _, owner := range g.MemberList {
 		workloads[owner] = &workload{}
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/words"
+	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
 // Notes says what else a reader needs to make sense of the topic's figures.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/collector"
-	"github.com/lagwatch/lagwatch/internal/words"
 )
 
 // alertNames has the shipped rule for each signal.

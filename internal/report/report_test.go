@@ -21,6 +21,7 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -63,7 +64,7 @@ func TestTable(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		down := &collector.Snapshot{Cluster: "staging", Err: errors.Join(errors.New("kafka-1: refused"), errors.New("kafka-2: refused"))}
 		empty := reporttest.Measure("new", nil)
-		empty.ListingError, empty.Shard = errors.New("broker 2 is loading"), collector.Shard{Index: 1, Count: 3}
+		empty.ListingError, empty.Shard = errors.New("broker 2 is loading"), lag.Shard{Index: 1, Count: 3}
 		table := written(t, report.Table, reporttest.Sample(), down, empty)
 		golden(t, "table.txt", table)
 		for line := range strings.Lines(table) {
@@ -120,12 +121,12 @@ func TestGroupSumsTopicsUnlessOneIsUnknown(t *testing.T) {
 }
 
 func TestExitCode(t *testing.T) {
-	of := func(groups ...collector.GroupReading) *collector.Snapshot {
+	of := func(groups ...lag.GroupReading) *collector.Snapshot {
 		return reporttest.Measure("c", nil, groups...)
 	}
 	ok, warn := reporttest.Group("ok", "audit", 0, 900), reporttest.Group("warn", "clicks", 0, 100, 10_000)
 	page := reporttest.Group("page", "orders", 0, 400_000, 480_000, 510_000)
-	failed := collector.GroupReading{Name: "failed", Err: errors.New("no")}
+	failed := lag.GroupReading{Name: "failed", Err: errors.New("no")}
 	warnInPart := reporttest.Group("part", "ledger", 0, 11, 4)
 	down := &collector.Snapshot{Err: errors.New("down")}
 
@@ -135,8 +136,8 @@ func TestExitCode(t *testing.T) {
 	}{
 		"no groups":             {0, []*collector.Snapshot{of()}},
 		"ok":                    {0, []*collector.Snapshot{of(ok)}},
-		"unsupported":           {0, []*collector.Snapshot{of(collector.GroupReading{Name: "share", Err: errors.ErrUnsupported})}},
-		"missing feature":       {0, []*collector.Snapshot{{Features: []collector.Feature{{Name: "commit_times", Missing: "Read"}}}}},
+		"unsupported":           {0, []*collector.Snapshot{of(lag.GroupReading{Name: "share", Err: errors.ErrUnsupported})}},
+		"missing feature":       {0, []*collector.Snapshot{{Features: []lag.Feature{{Name: "commit_times", Missing: "Read"}}}}},
 		"warn":                  {1, []*collector.Snapshot{of(ok, warn)}},
 		"page":                  {2, []*collector.Snapshot{of(ok, warn, page)}},
 		"page beside an error":  {2, []*collector.Snapshot{down, of(failed, page)}},
@@ -157,14 +158,14 @@ func TestExitCode(t *testing.T) {
 func TestUsersTextStaysText(t *testing.T) {
 	const evil = "a\x1b[2J\nok\u202e\u009b\tb"
 	g := reporttest.Group(evil, "orders", time.Hour, 0, 0, 0)
-	g.State, g.Commits["orders"][2].Owner = evil, &collector.Owner{ClientID: evil, Host: evil}
-	s := reporttest.Measure(evil, []string{evil + "2"}, g, collector.GroupReading{Name: "\xff"}, collector.GroupReading{Name: "", Err: errors.New(evil)})
-	s.ListingError, s.Features = errors.New(evil), []collector.Feature{{Name: "record_times", Missing: evil}}
+	g.State, g.Commits["orders"][2].Owner = evil, &lag.Owner{ClientID: evil, Host: evil}
+	s := reporttest.Measure(evil, []string{evil + "2"}, g, lag.GroupReading{Name: "\xff"}, lag.GroupReading{Name: "", Err: errors.New(evil)})
+	s.ListingError, s.Features = errors.New(evil), []lag.Feature{{Name: "record_times", Missing: evil}}
 	topic := &s.Groups[0].Topics[0]
 	topic.Partitions[2].First.Headers, topic.Partitions[2].Owner.MemberID = map[string]string{evil: evil}, evil
 	topic.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseStuckPartition, Evidence: evil, NextStep: evil, Command: evil}
 	topic.Routing = alerts.Routing{Labels: map[string]string{"team": evil}, RunbookURL: evil}
-	s.Groups[0].Connector = &collector.Connector{Name: evil, State: evil}
+	s.Groups[0].Connector = &lag.Connector{Name: evil, State: evil}
 
 	table := written(t, report.Table, s)
 	if strings.ContainsFunc(table, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) || strings.Contains(table, "\nok") {

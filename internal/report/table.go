@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/collector"
-	"github.com/lagwatch/lagwatch/internal/words"
 )
 
 // Table writes each cluster for a terminal: a row for each group and topic,

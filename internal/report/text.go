@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/words"
+	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
 const (

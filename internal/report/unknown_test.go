@@ -9,6 +9,7 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 func groupOf(s *collector.Snapshot, name string) *collector.Group {
@@ -67,7 +68,7 @@ func TestNoOKWithoutEvidence(t *testing.T) {
 		"commit times are loading": {func(s *collector.Snapshot) { s.Groups[0].Topics[0].TimesPending = true }, report.Unknown, 3, "commit times had not loaded"},
 		"stalls cannot be judged":  {func(s *collector.Snapshot) { s.Groups[0].Topics[1].Unjudged = 1 }, report.OK, 0, "stalls were not judged on 1 of 2 partitions"},
 		"an ACL hides the group": {func(s *collector.Snapshot) {
-			s.Groups, s.Unmeasured = nil, []collector.Unmeasured{{Name: "g", Reason: collector.Denied, Err: collector.ErrDenied}}
+			s.Groups, s.Unmeasured = nil, []collector.Unmeasured{{Name: "g", Reason: collector.Denied, Err: lag.ErrDenied}}
 		}, report.Unknown, 3, "lacks the ACL Describe on this group"},
 	} {
 		s := idle()

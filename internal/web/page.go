@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/report"
-	"github.com/lagwatch/lagwatch/internal/words"
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{

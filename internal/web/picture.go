@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/report"
-	"github.com/lagwatch/lagwatch/internal/words"
 )
 
 // segment is one stretch of a partition's log.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // slowReader takes one write each pause, and fails at its deadline as a connection does.
@@ -56,7 +57,7 @@ func readSlowly(ctx context.Context, h http.Handler, target string, pause time.D
 
 // crowded has 1,000 groups. The worst has 5,000 partitions.
 func crowded() *collector.Snapshot {
-	groups := []collector.GroupReading{reporttest.Group("wide", "orders", time.Second, 0, 0, 0)}
+	groups := []lag.GroupReading{reporttest.Group("wide", "orders", time.Second, 0, 0, 0)}
 	for i := range 999 {
 		groups = append(groups, reporttest.Group(fmt.Sprint("service-", i), "orders", time.Second, 499_000, 480_000, 510_000))
 	}

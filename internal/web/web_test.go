@@ -18,6 +18,7 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 func serving(snapshots ...*collector.Snapshot) http.Handler {
@@ -208,7 +209,7 @@ func TestFollowsNewSnapshots(t *testing.T) {
 }
 
 func BenchmarkTwentyThousandGroups(b *testing.B) {
-	var groups []collector.GroupReading
+	var groups []lag.GroupReading
 	for i := range int64(20_000) {
 		groups = append(groups, reporttest.Group(fmt.Sprint("service-", i), "orders", time.Second, 500_000-i*7919%120_000, 480_000, 510_000))
 	}

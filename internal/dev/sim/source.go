@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Sight is how much of a day lagwatch is shown.
@@ -18,42 +18,42 @@ const (
 )
 
 // Source shows the day as it is at the current look.
-func (d *Day) Source(sight Sight) collector.Source { return source{d, sight} }
+func (d *Day) Source(sight Sight) lag.Source { return source{d, sight} }
 
 type source struct {
 	*Day
 	sight Sight
 }
 
-func (s source) Read(context.Context) (*collector.Reading, error) {
-	log := &collector.Log{Partitions: make([]collector.LogPartition, len(s.partitions))}
-	commits := make([]collector.Commit, len(s.partitions))
+func (s source) Read(context.Context) (*lag.Reading, error) {
+	log := &lag.Log{Partitions: make([]lag.LogPartition, len(s.partitions))}
+	commits := make([]lag.Commit, len(s.partitions))
 	for i := range s.partitions {
 		p := &s.partitions[i]
-		log.Partitions[i] = collector.LogPartition{Start: p.start, Stable: p.end, End: p.end}
+		log.Partitions[i] = lag.LogPartition{Start: p.start, Stable: p.end, End: p.end}
 		if s.sight == OffsetsOnly && s.hidesStart {
-			log.Partitions[i].Start = collector.Unknown
+			log.Partitions[i].Start = lag.Unknown
 		}
 		commits[i].Offset = p.commit
 	}
-	group := collector.GroupReading{Name: s.Group, Members: collector.Unknown, Commits: map[string][]collector.Commit{s.Topic: commits}}
+	group := lag.GroupReading{Name: s.Group, Members: lag.Unknown, Commits: map[string][]lag.Commit{s.Topic: commits}}
 	if s.sight == FullSight {
 		log.Retention = s.retention
 		s.describe(&group, commits)
 	}
-	return &collector.Reading{Logs: map[string]*collector.Log{s.Topic: log}, Groups: []collector.GroupReading{group}}, nil
+	return &lag.Reading{Logs: map[string]*lag.Log{s.Topic: log}, Groups: []lag.GroupReading{group}}, nil
 }
 
 // owners are the members that any group can have.
-var owners = func() (all [8]collector.Owner) {
+var owners = func() (all [8]lag.Owner) {
 	for i := range all {
 		n := strconv.Itoa(i)
-		all[i] = collector.Owner{ClientID: "client-" + n, MemberID: "member-" + n, Host: "/192.0.2." + n}
+		all[i] = lag.Owner{ClientID: "client-" + n, MemberID: "member-" + n, Host: "/192.0.2." + n}
 	}
 	return all
 }()
 
-func (s source) describe(group *collector.GroupReading, commits []collector.Commit) {
+func (s source) describe(group *lag.GroupReading, commits []lag.Commit) {
 	group.State, group.Type, group.Members = "Empty", "classic", s.members
 	group.MemberList, group.Generation = owners[:s.members:s.members], s.generation
 	if s.members > 0 {
@@ -68,7 +68,7 @@ func (s source) describe(group *collector.GroupReading, commits []collector.Comm
 	}
 }
 
-func (s source) Peek(_ context.Context, probes []collector.Probe) {
+func (s source) Peek(_ context.Context, probes []lag.Probe) {
 	if s.sight != FullSight {
 		return
 	}
@@ -78,7 +78,7 @@ func (s source) Peek(_ context.Context, probes []collector.Probe) {
 		probe.ClearUntil = probe.Until
 		for offset := max(probe.From, p.start); offset < probe.Until; offset++ {
 			if moment, last := p.written(offset); !s.transactional || !last {
-				probe.First, probe.ClearUntil = &collector.Record{Offset: offset, Time: s.Began.Add(moment)}, offset
+				probe.First, probe.ClearUntil = &lag.Record{Offset: offset, Time: s.Began.Add(moment)}, offset
 				break
 			}
 		}

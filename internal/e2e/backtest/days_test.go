@@ -11,11 +11,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/collector"
-	"github.com/lagwatch/lagwatch/internal/backtest"
+	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/dev/sim"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 	"github.com/lagwatch/lagwatch/internal/firing"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 var seed = flag.Uint64("seed", 1, "the seed of the simulated days")
@@ -36,7 +36,7 @@ func (h history) scrape(t *testing.T, day *sim.Day, target string, at time.Time,
 		labels := partitionLabels(target, day.Topic, i)
 		h.add(at, p.End-skew(i, p.End), endMetric, labels)
 		h.add(at, reading.Groups[0].Commits[day.Topic][i].Offset, commitMetric, withGroup(labels, day.Group))
-		if p.Start != collector.Unknown {
+		if p.Start != lag.Unknown {
 			h.add(at, p.Start, startMetric, labels)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lagwatch/lagwatch/internal/backtest"
+	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
 

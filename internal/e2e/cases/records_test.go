@@ -8,16 +8,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source"
+	"github.com/lagwatch/lagwatch/lag"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/procfs"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
-	"github.com/lagwatch/lagwatch/internal/kafka"
-	"github.com/lagwatch/lagwatch/internal/names"
+	"github.com/lagwatch/lagwatch/internal/source/kafka"
 )
 
 var codecs = map[string]kgo.CompressionCodec{
@@ -172,16 +173,16 @@ func TestRecordBeforeAndTransactionMarker(t *testing.T) {
 		txn.Commit()
 		ended := time.Now()
 
-		source := kafka.New(kafka.Options{Servers: []string{s.kafka.Addr()}, FetchBudget: 1 << 20}, kafka.Scope{Topics: names.Exactly(s.name)}, nil)
+		source := kafka.New(kafka.Options{Servers: []string{s.kafka.Addr()}, FetchBudget: 1 << 20}, kafka.Scope{Topics: source.Exactly(s.name)}, nil)
 		defer source.Close()
-		for _, want := range []collector.Record{
+		for _, want := range []lag.Record{
 			{Offset: 10, Time: late, Previous: first.Add(9 * time.Minute), Transactional: true},
 			{Offset: 4, Time: first.Add(4 * time.Minute), Previous: first.Add(3 * time.Minute)},
 			{Offset: 0, Time: first},
 		} {
 			_, err := source.Read(s.t.Context())
 			s.must(err)
-			probes := []collector.Probe{{Topic: s.name, From: want.Offset, Until: 15, Arrival: true}}
+			probes := []lag.Probe{{Topic: s.name, From: want.Offset, Until: 15, Arrival: true}}
 			source.Peek(s.t.Context(), probes)
 			got := probes[0].First
 			if got != nil && want.Transactional && !got.Decided.Before(began) && !got.Decided.After(ended) {

@@ -10,13 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
-	"github.com/lagwatch/lagwatch/internal/kafka"
-	"github.com/lagwatch/lagwatch/internal/kafka/consumergroups"
-	"github.com/lagwatch/lagwatch/internal/names"
+	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/consumergroups"
 )
 
 const prefix = "kafka_consumergroup_"
@@ -152,7 +153,7 @@ func ago(d time.Duration) time.Time { return time.Now().Add(-d).Truncate(time.Mi
 
 // inProcess returns a collector for tests that must see every cycle.
 func (s *scene) inProcess() *collector.Collector {
-	own := names.Filter{Include: regexp.MustCompile("^" + regexp.QuoteMeta(s.name))}
+	own := source.Filter{Include: regexp.MustCompile("^" + regexp.QuoteMeta(s.name))}
 	source := kafka.New(kafka.Options{Servers: []string{s.kafka.Addr()}, FetchBudget: 1 << 20}, kafka.Scope{Groups: own, Topics: own}, nil)
 	source.Add(consumergroups.New(source.Env()))
 	s.t.Cleanup(source.Close)

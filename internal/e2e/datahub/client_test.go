@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lagwatch/lagwatch/internal/datahub/datahubtest"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+	"github.com/lagwatch/lagwatch/internal/source/datahub/datahubtest"
 )
 
 const clientVersion = "1.7.0.17"

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lagwatch/lagwatch/internal/datahub/datahubtest"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+	"github.com/lagwatch/lagwatch/internal/source/datahub/datahubtest"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Three members with one client id share two partitions, so one holds nothing.
@@ -24,7 +24,7 @@ func TestMembersAndGeneration(t *testing.T) {
 			for range 3 {
 				joined = append(joined, s.Join(testbed.MemberOptions{Group: s.name, Topics: []string{s.name}, NewProtocol: newProtocol, Idle: true}))
 			}
-			asMembersSeeIt := func(g *collector.GroupReading) error {
+			asMembersSeeIt := func(g *lag.GroupReading) error {
 				var want, got []string
 				for _, m := range joined {
 					id, generation := m.Kgo.GroupMetadata()
@@ -59,7 +59,7 @@ func TestCommitPeriod(t *testing.T) {
 	began, offset := time.Now(), int64(0)
 	// A loaded machine may miss beats, so the commits go on until three gaps are alike.
 	s.Commit(s.name, s.name, 0, offset)
-	s.awaitReading(func(g *collector.GroupReading) error {
+	s.awaitReading(func(g *lag.GroupReading) error {
 		if got := g.CommitPeriods[s.name]; got != 0 {
 			if offset < 3 || got < period/2 || got > time.Since(began)/2 {
 				t.Errorf("a period of %s after %d commits", got, offset)

@@ -12,14 +12,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lagwatch/lagwatch/internal/source"
+	"github.com/lagwatch/lagwatch/lag"
+
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
-	"github.com/lagwatch/lagwatch/internal/kafka"
-	"github.com/lagwatch/lagwatch/internal/kafka/consumergroups"
-	"github.com/lagwatch/lagwatch/internal/kafka/sharegroups"
-	"github.com/lagwatch/lagwatch/internal/names"
+	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/consumergroups"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/sharegroups"
 )
 
 const (
@@ -105,9 +106,9 @@ func (s *scene) expecting(groups ...string) string {
 }
 
 // awaitReading reads the cluster until the scene's group passes the check.
-func (s *scene) awaitReading(check func(*collector.GroupReading) error) {
+func (s *scene) awaitReading(check func(*lag.GroupReading) error) {
 	s.t.Helper()
-	own := names.Filter{Include: regexp.MustCompile("^" + s.name)}
+	own := source.Filter{Include: regexp.MustCompile("^" + s.name)}
 	source := kafka.New(kafka.Options{Servers: []string{s.kafka.Addr()}}, kafka.Scope{Groups: own, Topics: own, Exhaustive: true}, nil)
 	source.Add(consumergroups.New(source.Env()))
 	source.Add(sharegroups.New(source.Env()))

@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // joinShareGroup starts a member that reads the scene's topic, and any more, from the oldest record.
@@ -54,7 +54,7 @@ func (s *scene) take(member *kgo.Client) (records []*kgo.Record) {
 func (s *scene) agreesWithShareGroupTool() {
 	s.t.Helper()
 	tool := s.tool("consumer.group.ShareGroupCommand", nil, "TOPIC", "PARTITION", "START-OFFSET", "LAG")
-	s.awaitReading(func(g *collector.GroupReading) error {
+	s.awaitReading(func(g *lag.GroupReading) error {
 		var ours []string
 		for topic, commits := range g.Commits {
 			for i, c := range commits {
@@ -115,8 +115,8 @@ func TestSharedPartitionHasNoOwner(t *testing.T) {
 	s := newScene(t, "share-owners", 1)
 	s.joinShareGroup(s.name)
 	second := s.joinShareGroup(s.name)
-	hasMembers := func(n int) func(*collector.GroupReading) error {
-		return func(g *collector.GroupReading) error {
+	hasMembers := func(n int) func(*lag.GroupReading) error {
+		return func(g *lag.GroupReading) error {
 			if c := g.Commits[s.name]; g.Members != n || len(g.MemberList) != n || g.Generation == 0 || len(c) != 1 || (c[0].Owner != nil) != (n == 1) {
 				return fmt.Errorf("got %+v", g)
 			}

@@ -16,11 +16,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
-var update = flag.Bool("update", false, "rewrite the recorded replies in internal/kafka/consumergroups/testdata")
+var update = flag.Bool("update", false, "rewrite the recorded replies in internal/source/kafka/consumergroups/testdata")
 
 func newStreamsScene(t *testing.T, name string) *scene {
 	if os.Getenv("LAGWATCH_HEAVY") != "1" {
@@ -75,7 +75,7 @@ func (s *scene) agreesWithStreamsTool(recording string) {
 	const class = "streams.StreamsGroupCommand"
 	members := s.tool(class, []string{"--members"}, "MEMBER", "CLIENT-ID")
 	commits := s.tool(class, []string{"--offsets", "--verbose"}, "TOPIC", "PARTITION", "CURRENT-OFFSET")
-	s.awaitReading(func(g *collector.GroupReading) error {
+	s.awaitReading(func(g *lag.GroupReading) error {
 		var ourMembers, ourCommits []string
 		for _, m := range g.MemberList {
 			ourMembers = append(ourMembers, m.MemberID+" "+m.ClientID)
@@ -163,7 +163,7 @@ func TestStreamsAppDeadOnItsFirstRecord(t *testing.T) {
 	app.Kill()
 
 	// lagwatch starts only now, so all that names the topic is the topology.
-	s.awaitReading(func(g *collector.GroupReading) error {
+	s.awaitReading(func(g *lag.GroupReading) error {
 		if g.Members != 0 {
 			return fmt.Errorf("the group has %d members", g.Members)
 		}

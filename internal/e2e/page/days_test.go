@@ -9,6 +9,7 @@ import (
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/sim"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // moment replays a simulated day through the collector, and stops it once a condition has held for a while.
@@ -19,12 +20,12 @@ type moment struct {
 }
 
 // withBroker gives the cluster an address, which the command that skips a record needs.
-type withBroker struct{ collector.Source }
+type withBroker struct{ lag.Source }
 
-func (s withBroker) Read(ctx context.Context) (*collector.Reading, error) {
+func (s withBroker) Read(ctx context.Context) (*lag.Reading, error) {
 	reading, err := s.Source.Read(ctx)
 	if err == nil {
-		reading.Brokers = []collector.Broker{{ID: 1, Address: "kafka-1:9092"}}
+		reading.Brokers = []lag.Broker{{ID: 1, Address: "kafka-1:9092"}}
 	}
 	return reading, err
 }

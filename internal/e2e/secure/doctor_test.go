@@ -11,8 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
-	"github.com/lagwatch/lagwatch/internal/shell"
 )
 
 func (c *cluster) namesTheStep(t *testing.T) {
@@ -39,7 +39,7 @@ func (c *cluster) runAsAdministrator(t *testing.T, commands []string) {
 	must(t, err)
 	script := []string{"#!/bin/bash\nexec"}
 	for _, word := range java.Args {
-		script = append(script, shell.Quote(word))
+		script = append(script, words.ShellQuote(word))
 	}
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "kafka-acls.sh"), []byte(strings.Join(script, " ")+` "$@"`), 0o700))

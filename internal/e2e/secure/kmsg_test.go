@@ -8,13 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source"
+
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/lagwatch/lagwatch/internal/config"
-	"github.com/lagwatch/lagwatch/internal/health"
-	"github.com/lagwatch/lagwatch/internal/kafka"
-	"github.com/lagwatch/lagwatch/internal/kafka/conn"
-	"github.com/lagwatch/lagwatch/internal/kafka/records"
+	"github.com/lagwatch/lagwatch/internal/cli/config"
+	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/records"
 )
 
 // kmsgRequests sends nothing but kmsg's Fetch, which sarama never sees, on each
@@ -48,7 +49,7 @@ func (c *cluster) kmsgRequests(t *testing.T) {
 func fetchThroughTwoSessions(ctx context.Context, o *kafka.Options) error {
 	metrics, registry := conn.NewMetrics(), prometheus.NewRegistry()
 	registry.MustRegister(metrics)
-	pool := conn.NewPool(o.Servers, o.Security, metrics, health.NewErrors(nil))
+	pool := conn.NewPool(o.Servers, o.Security, metrics, source.NewErrors(nil))
 	defer pool.Close()
 
 	// At the end of the log the broker holds each Fetch for MaxWait, which paces them.

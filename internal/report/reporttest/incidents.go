@@ -6,6 +6,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // SkipCommand is the command of the group billing in Incidents. It is wider than a terminal.
@@ -33,7 +34,7 @@ func Incidents() *collector.Snapshot {
 		stagings[g.Name](g, t, s.LastSuccess)
 	}
 	s.Unmeasured = []collector.Unmeasured{
-		{Name: "payroll", Reason: collector.Denied, Err: collector.ErrDenied, Routing: &alerts.Routing{Labels: map[string]string{"team": "payments"}}},
+		{Name: "payroll", Reason: collector.Denied, Err: lag.ErrDenied, Routing: &alerts.Routing{Labels: map[string]string{"team": "payments"}}},
 	}
 	return s
 }
@@ -54,7 +55,7 @@ var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now 
 		t.Routing = alerts.Routing{Labels: map[string]string{"team": "payments"}}
 		g.Members, g.MemberList, g.Rebalances, g.RecentRebalances = 3, nil, 3, 1
 		for i := range 3 {
-			g.MemberList = append(g.MemberList, collector.Owner{ClientID: "worker", Host: "10.0.0.7", MemberID: fmt.Sprintf("worker-5f0c1e7a-%d", i)})
+			g.MemberList = append(g.MemberList, lag.Owner{ClientID: "worker", Host: "10.0.0.7", MemberID: fmt.Sprintf("worker-5f0c1e7a-%d", i)})
 		}
 		t.Partitions[0].Owner, t.Partitions[1].Owner, t.Partitions[2].Owner = &g.MemberList[0], &g.MemberList[1], nil
 		t.History = history(now, 0, func(minute int) (written, committed float32) {
@@ -66,7 +67,7 @@ var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now 
 		t.History[20].Rebalances, t.History[21].Rebalances, t.History[54].Rebalances = 1, 1, 1
 	},
 	"connect-s3": func(g *collector.Group, t *collector.GroupTopic, _ time.Time) {
-		g.Connector = &collector.Connector{Name: "s3", State: "RUNNING", Tasks: 2, Failed: 1}
+		g.Connector = &lag.Connector{Name: "s3", State: "RUNNING", Tasks: 2, Failed: 1}
 		t.Trend, t.Diagnosis = alerts.Stalled, alerts.Diagnosis{Cause: alerts.CauseTaskFailed, Evidence: "1 of 2 tasks has failed.", NextStep: "Restart the task."}
 	},
 	"enricher": func(_ *collector.Group, t *collector.GroupTopic, now time.Time) {
@@ -87,13 +88,13 @@ var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now 
 	},
 	"spark:etl/daily": func(g *collector.Group, t *collector.GroupTopic, _ time.Time) {
 		withoutMembers(g, "spark", "")
-		g.Members, t.InFlight = collector.Unknown, new(int64(800))
+		g.Members, t.InFlight = lag.Unknown, new(int64(800))
 	},
 	"streams-totals": func(g *collector.Group, t *collector.GroupTopic, _ time.Time) {
 		g.Type, g.LeftToRestore, t.Drain = "streams", new(int64(48_000)), new(time.Duration(0))
 	},
 	"workers": func(g *collector.Group, _ *collector.GroupTopic, _ time.Time) {
-		g.MemberList = []collector.Owner{{ClientID: "worker-1", Host: "10.0.0.7"}}
+		g.MemberList = []lag.Owner{{ClientID: "worker-1", Host: "10.0.0.7"}}
 	},
 }
 

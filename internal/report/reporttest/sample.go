@@ -17,17 +17,17 @@ const Trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
 
 // source has one reading. Each record is as old as its topic says; a topic with no age cannot be read.
 type source struct {
-	reading *collector.Reading
+	reading *lag.Reading
 	ages    map[string]time.Duration
 }
 
-func (s source) Read(context.Context) (*collector.Reading, error) { return s.reading, nil }
+func (s source) Read(context.Context) (*lag.Reading, error) { return s.reading, nil }
 
-func (s source) Peek(_ context.Context, probes []collector.Probe) {
+func (s source) Peek(_ context.Context, probes []lag.Probe) {
 	for i := range probes {
 		p := &probes[i]
 		if age, ok := s.ages[p.Topic]; ok {
-			p.First = &collector.Record{Offset: p.From, Time: time.Now().Add(-age)}
+			p.First = &lag.Record{Offset: p.From, Time: time.Now().Add(-age)}
 			if len(p.Headers) > 0 {
 				p.First.Headers = map[string]string{"traceparent": Trace}
 			}
@@ -38,17 +38,17 @@ func (s source) Peek(_ context.Context, probes []collector.Probe) {
 // Measure runs the collector once, at the default thresholds, over these groups
 // and the topics orders (3 partitions), clicks (2), audit (1, unreadable) and
 // ledger (2, the second without a leader).
-func Measure(cluster string, expected []string, groups ...collector.GroupReading) *collector.Snapshot {
-	log := func(retention time.Duration, offsets ...[3]int64) *collector.Log {
-		l := &collector.Log{Retention: retention}
+func Measure(cluster string, expected []string, groups ...lag.GroupReading) *collector.Snapshot {
+	log := func(retention time.Duration, offsets ...[3]int64) *lag.Log {
+		l := &lag.Log{Retention: retention}
 		for _, o := range offsets {
-			l.Partitions = append(l.Partitions, collector.LogPartition{Start: o[0], Stable: o[1], End: o[2]})
+			l.Partitions = append(l.Partitions, lag.LogPartition{Start: o[0], Stable: o[1], End: o[2]})
 		}
 		return l
 	}
-	const week, unknown = 7 * 24 * time.Hour, collector.Unknown
+	const week, unknown = 7 * 24 * time.Hour, lag.Unknown
 	s := source{
-		reading: &collector.Reading{Groups: groups, Logs: map[string]*collector.Log{
+		reading: &lag.Reading{Groups: groups, Logs: map[string]*lag.Log{
 			"orders": log(week, [3]int64{0, 500_000, 500_000}, [3]int64{0, 480_000, 480_000}, [3]int64{0, 510_000, 510_050}),
 			"clicks": log(week, [3]int64{60, 100, 100}, [3]int64{0, 20_000, 20_000}),
 			"audit":  log(0, [3]int64{0, 900, 900}),
@@ -63,13 +63,13 @@ func Measure(cluster string, expected []string, groups ...collector.GroupReading
 }
 
 // Group has one member, and made its commits on the topic that long ago.
-func Group(name, topic string, ago time.Duration, offsets ...int64) collector.GroupReading {
+func Group(name, topic string, ago time.Duration, offsets ...int64) lag.GroupReading {
 	at := time.Now().Add(-ago)
-	var commits []collector.Commit
+	var commits []lag.Commit
 	for _, offset := range offsets {
-		commits = append(commits, collector.Commit{Offset: offset, Time: at, Advanced: at, Owner: &collector.Owner{ClientID: "worker-1", Host: "10.0.0.7"}})
+		commits = append(commits, lag.Commit{Offset: offset, Time: at, Advanced: at, Owner: &lag.Owner{ClientID: "worker-1", Host: "10.0.0.7"}})
 	}
-	return collector.GroupReading{Name: name, Type: "classic", State: "Stable", Members: 1, Commits: map[string][]collector.Commit{topic: commits}}
+	return lag.GroupReading{Name: name, Type: "classic", State: "Stable", Members: 1, Commits: map[string][]lag.Commit{topic: commits}}
 }
 
 // Sample is the cluster prod, with a group in each state that there is to show.
@@ -84,10 +84,10 @@ func Sample() *collector.Snapshot {
 		Group("mailer", "clicks", 2*time.Second, lag.NoCommit, 20_000),
 		Group("reconciler", "ledger", time.Second, 4, 4),
 		Group("a-group-with-a-very-long-name-as-frameworks-make-them-7f3a9c1e-52b4", "audit", time.Second, 900),
-		collector.GroupReading{Name: "denied", Err: errors.New("not authorized")},
-		collector.GroupReading{Name: "share-workers", Err: errors.ErrUnsupported},
-		collector.GroupReading{Name: "connect-cluster", Members: collector.Unknown},
+		lag.GroupReading{Name: "denied", Err: errors.New("not authorized")},
+		lag.GroupReading{Name: "share-workers", Err: errors.ErrUnsupported},
+		lag.GroupReading{Name: "connect-cluster", Members: lag.Unknown},
 	)
-	s.Features = []collector.Feature{{Name: "commit_times"}, {Name: "record_times", Missing: "Read on the topic audit"}}
+	s.Features = []lag.Feature{{Name: "commit_times"}, {Name: "record_times", Missing: "Read on the topic audit"}}
 	return s
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
-	"github.com/lagwatch/lagwatch/internal/words"
 )
 
 // group is the part of the status API's answer that the demo tells.

@@ -1,0 +1,97 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/lagwatch/lagwatch/internal/source/datahub"
+)
+
+// Backtest holds the flags of the backtest command.
+type Backtest struct {
+	URL            string
+	HTTPConfigFile string // Prometheus's HTTP client config; empty for none
+	Selector       string // label matchers without their braces; may be empty
+	ClusterLabels  []string
+	From, To       time.Time
+	JSON           bool
+}
+
+// addBacktestCommand sets *chosen if that command is the one given.
+func addBacktestCommand(app *kingpin.Application, chosen **Backtest) {
+	b, now := &Backtest{}, time.Now()
+	command := app.Command("backtest", "Replay the offsets that Prometheus has kept, and print the alerts that would have fired.")
+	command.Action(func(*kingpin.ParseContext) error {
+		*chosen = b
+		if !b.From.Before(b.To) {
+			return fmt.Errorf("--from (%s) must be before --to (%s)", b.From.UTC().Format(time.RFC3339), b.To.UTC().Format(time.RFC3339))
+		}
+		return nil
+	})
+	bind(command.Flag("prometheus.url", "The address of Prometheus, or of a server with its query API.").Required().PlaceHolder("URL"), &b.URL, parsePrometheusURL)
+	bind(command.Flag("prometheus.http-config-file", "A file with Prometheus's HTTP client settings, for TLS and logins.").PlaceHolder("FILE"), &b.HTTPConfigFile, parseText)
+	bind(command.Flag("prometheus.selector", `Read only series with these labels, such as job="kafka".`).PlaceHolder("MATCHERS"), &b.Selector, parseSelector)
+	bindRepeated(command.Flag("prometheus.cluster-label", "A label that tells clusters apart. Repeatable. Default: kafka_cluster, or else the target's labels.").
+		PlaceHolder("NAME"), &b.ClusterLabels, parseList)
+	bind(command.Flag("from", "Where to begin: a time in RFC 3339, or a time ago such as 7d.").Required().PlaceHolder("TIME"), &b.From, momentParser(now))
+	bind(command.Flag("to", "Where to end, written as for --from.").Default("now"), &b.To, momentParser(now))
+	bind(command.Flag("output", "table or json.").Default("table"), &b.JSON, oneOf(map[string]bool{"table": false, "json": true}))
+}
+
+// parsePrometheusURL takes a bare host and port as plain HTTP.
+func parsePrometheusURL(text string) (string, error) {
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	return parseWebURL(text)
+}
+
+func parseSelector(text string) (string, error) {
+	if strings.HasPrefix(text, "{") {
+		text = strings.TrimSuffix(text[1:], "}")
+	}
+	return strings.Trim(text, " ,"), nil
+}
+
+// momentParser reads a time, or how long before now it was. A time without a zone is refused, since it is ambiguous.
+func momentParser(now time.Time) parser[time.Time] {
+	return func(text string) (time.Time, error) {
+		if moment, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
+			return moment, nil
+		}
+		ago := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "now"), "-"), "ago")
+		if strings.EqualFold(text, "now") {
+			return now, nil
+		}
+		if span, err := parseDuration(ago); err == nil {
+			return now.Add(-span), nil
+		}
+		return time.Time{}, fmt.Errorf("%q is neither a time with its zone, such as 2026-03-01T08:00:00Z, nor a time ago, such as 7d", text)
+	}
+}
+
+// ReplayedClusters returns a function that gives the settings and filters for a cluster that is
+// found in the history. Unlike Clusters, it takes a config file that lists no clusters.
+func (f *Flags) ReplayedClusters() (func(name string) Cluster, error) {
+	file, err := f.readFile()
+	if err != nil {
+		return nil, err
+	}
+	return func(name string) Cluster {
+		expected := slices.Clone(file.expected)
+		for _, c := range file.clusters {
+			if c.name == name {
+				expected = append(expected, c.expected...)
+			}
+		}
+		// The history of a Kafka cluster has no pipelines, and none of the groups that a filter leaves out.
+		filter := f.cluster(file, name, nil).Groups
+		return f.cluster(file, name, slices.DeleteFunc(expected, func(group string) bool {
+			return strings.HasPrefix(group, datahub.GroupPrefix) || !filter.Allows(group)
+		}))
+	}, nil
+}

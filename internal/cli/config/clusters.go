@@ -1,0 +1,158 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lagwatch/lagwatch/internal/source"
+
+	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/source/datahub"
+	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/secure"
+)
+
+const (
+	defaultServer        = "kafka:9092" // as in kafka_exporter
+	datahubTokenVariable = "DATAHUB_GMS_TOKEN"
+)
+
+// Cluster is one thing to watch. Either Kafka or DataHub is set.
+// internal/sources opens it.
+type Cluster struct {
+	Settings       collector.Settings
+	Groups, Topics source.Filter
+	Kafka          *kafka.Options
+	DataHub        *datahub.Options
+	Kinds          Kinds
+	Exhaustive     bool // set by check: see kafka.Scope
+}
+
+// Clusters reads the config file, if there is one, and combines it with the flags.
+func (f *Flags) Clusters() ([]Cluster, error) {
+	file, err := f.readFile()
+	if err != nil {
+		return nil, err
+	}
+	f.note(file.notes...)
+	kafkas, err := f.kafkaClusters(file)
+	if err != nil {
+		return nil, err
+	}
+	var groups []string
+	pipelines := slices.Clone(f.datahub.Pipelines)
+	for _, name := range file.expected {
+		pipeline, isPipeline := strings.CutPrefix(name, datahub.GroupPrefix)
+		switch {
+		case isPipeline && f.datahub.URL == "":
+			return nil, fmt.Errorf("%s: expected_groups: %q is a DataHub pipeline, which needs --datahub.url", f.File, name)
+		case isPipeline:
+			pipelines = append(pipelines, pipeline)
+		case len(kafkas) == 0:
+			return nil, fmt.Errorf("%s: expected_groups: %q needs a Kafka cluster; a DataHub pipeline starts with %s", f.File, name, datahub.GroupPrefix)
+		default:
+			groups = append(groups, name)
+		}
+	}
+
+	var clusters []Cluster
+	for _, k := range kafkas {
+		c := f.cluster(file, k.name, slices.Concat(groups, k.expected))
+		c.Kafka = &kafka.Options{Servers: k.servers, Security: k.security, FetchBudget: f.kafka.FetchBudget, RemoteBudget: f.kafka.RemoteBudget}
+		c.Kinds = k.kinds
+		clusters = append(clusters, c)
+	}
+	if err := finishKinds(clusters, f.kinds); err != nil {
+		return nil, err
+	}
+	if f.datahub.URL != "" {
+		c, err := f.datahubCluster(file, pipelines)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(kafkas, func(k fileCluster) bool { return k.name == c.Settings.Cluster }) {
+			return nil, fmt.Errorf("DataHub and a Kafka cluster are both named %q; set --datahub.name", c.Settings.Cluster)
+		}
+		clusters = append(clusters, c)
+	}
+	return clusters, validateExpectedGroups(clusters)
+}
+
+func (f *Flags) kafkaClusters(file *file) ([]fileCluster, error) {
+	c := fileCluster{servers: f.kafka.Servers, security: f.kafka.Security}
+	given := len(c.servers) > 0 || f.security.commandConfigPath != ""
+	switch {
+	case len(file.clusters) > 0 && (given || f.kafkaName != "" || c.security != secure.Settings{}):
+		return nil, errors.New(f.File + " lists clusters, so drop --kafka.server, --kafka.cluster-name, --command-config, --tls.enabled and --sasl.enabled")
+	case len(file.clusters) > 0, !given && f.datahub.URL != "":
+		return file.clusters, nil
+	case !given && f.File != "": // no default server here, or a half-written file would pass a reload
+		return nil, errors.New(f.File + " lists no clusters, and there is no --kafka.server")
+	case !given:
+		c.servers = []string{defaultServer}
+	}
+	if path := f.security.commandConfigPath; path != "" {
+		notes, err := c.useCommandConfig(f.security.commandConfig(), path)
+		if err != nil {
+			return nil, fmt.Errorf("--command-config: %w", err)
+		}
+		f.note(notes...)
+	} else if err := c.validateSecurity(); err != nil {
+		return nil, err
+	}
+	c.name = cmp.Or(f.kafkaName, c.servers[0])
+	return []fileCluster{c}, nil
+}
+
+func (f *Flags) datahubCluster(file *file, pipelines []string) (Cluster, error) {
+	address, err := url.Parse(f.datahub.URL)
+	if err != nil || address.Host == "" {
+		return Cluster{}, errors.New("--datahub.url is not a URL such as http://datahub-gms:8080")
+	}
+	options := f.datahub
+	options.Pipelines = nil
+	if options.TokenFile == "" {
+		options.Token = strings.TrimSpace(os.Getenv(datahubTokenVariable))
+	}
+	var expected []string
+	for _, pipeline := range pipelines {
+		if pipeline = strings.TrimPrefix(pipeline, datahub.GroupPrefix); !slices.Contains(options.Pipelines, pipeline) {
+			options.Pipelines, expected = append(options.Pipelines, pipeline), append(expected, datahub.GroupPrefix+pipeline)
+		}
+	}
+	c := f.cluster(file, cmp.Or(f.datahubName, address.Host), expected)
+	c.DataHub = &options
+	return c, nil
+}
+
+// A fetch budget seldom answers more than one probe for each bytesPerProbe, so further probes would only take memory.
+const (
+	bytesPerProbe = 512
+	leastProbes   = 32_768
+)
+
+func (f *Flags) cluster(file *file, name string, expected []string) Cluster {
+	slices.Sort(expected)
+	s := f.settings
+	s.Cluster, s.Consumers = name, file.consumers
+	s.MaxProbes = int(max(leastProbes, f.kafka.FetchBudget/bytesPerProbe))
+	s.Policy.Overrides, s.Policy.Expected = file.overrides, slices.Compact(expected)
+	return Cluster{Settings: s, Groups: f.groups, Topics: f.topics}
+}
+
+// validateExpectedGroups refuses an expected group that a filter leaves out, since it would page as missing for ever.
+func validateExpectedGroups(clusters []Cluster) error {
+	for _, c := range clusters {
+		for _, group := range c.Settings.Policy.Expected {
+			if !c.Groups.Allows(group) {
+				return fmt.Errorf("the group %q is expected, but --group.filter or --group.exclude leaves it out", group)
+			}
+		}
+	}
+	return nil
+}

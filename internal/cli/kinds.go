@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"github.com/lagwatch/lagwatch/internal/cli/config"
+	"github.com/lagwatch/lagwatch/internal/source/connect"
+	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/consumergroups"
+	"github.com/lagwatch/lagwatch/internal/source/kafka/sharegroups"
+	"github.com/lagwatch/lagwatch/internal/source/mirrormaker"
+	"github.com/lagwatch/lagwatch/internal/source/spark"
+)
+
+// kinds has a line for each kind of checkpoint on a Kafka cluster. A line
+// returns nil where the cluster's configuration does not switch that kind on.
+var kinds = []func(kafka.Env, config.Cluster) (kafka.Kind, error){
+	func(env kafka.Env, _ config.Cluster) (kafka.Kind, error) { return consumergroups.New(env), nil },
+	func(env kafka.Env, _ config.Cluster) (kafka.Kind, error) { return sharegroups.New(env), nil },
+	func(env kafka.Env, c config.Cluster) (kafka.Kind, error) {
+		return spark.New(env, c.Kinds.SparkRoots), nil
+	},
+	func(env kafka.Env, c config.Cluster) (kafka.Kind, error) {
+		return mirrormaker.New(env, c.Kinds.Mirrors), nil
+	},
+	func(env kafka.Env, c config.Cluster) (kafka.Kind, error) {
+		return connect.New(env, c.Kinds.Connect), nil
+	},
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/lagwatch/lagwatch/internal/cli/config"
+)
+
+// configRead is the outcome of reading the config file.
+type configRead struct {
+	clusters []config.Cluster
+	err      error
+}
+
+// readOnHangup reads the config file at each SIGHUP until ctx ends. It does so in its
+// own goroutine, so that /metrics stays fresh however long the file takes.
+func readOnHangup(ctx context.Context, flags *config.Flags) <-chan configRead {
+	hangups, configs := make(chan os.Signal, 1), make(chan configRead)
+	signal.Notify(hangups, syscall.SIGHUP) // never undone: a late SIGHUP would cut the shutdown short
+	go func() {
+		for {
+			select {
+			case <-hangups:
+			case <-ctx.Done():
+				return
+			}
+			clusters, err := flags.Clusters()
+			select {
+			case configs <- configRead{clusters, err}:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return configs
+}
+
+// reload applies a config file. A bad one changes nothing but the gauge.
+func (e *exporter) reload(ctx context.Context, read configRead) {
+	clusters, err := read.clusters, read.err
+	if err == nil {
+		err = e.switchTo(ctx, clusters)
+	}
+	if err != nil {
+		e.log.Error("Cannot reload the configuration; keeping the old one", "err", err)
+		e.reloaded.Set(0)
+		return
+	}
+	e.log.Info("Reloaded the configuration", "clusters", len(clusters))
+	e.reloaded.Set(1)
+}
+
+// switchTo keeps the watcher, and so the clocks, of each cluster that is still
+// reached in the same way.
+func (e *exporter) switchTo(ctx context.Context, clusters []config.Cluster) error {
+	var next, opened []*watcher
+	for _, c := range clusters {
+		if i := slices.IndexFunc(e.watchers, func(w *watcher) bool { return w.serves(c) }); i >= 0 {
+			next = append(next, e.watchers[i])
+			continue
+		}
+		w, err := open(c, e.log)
+		if err != nil {
+			closeAll(opened)
+			return err
+		}
+		next, opened = append(next, w), append(opened, w)
+	}
+
+	for i, w := range next {
+		if slices.Contains(opened, w) {
+			e.start(ctx, w)
+		} else {
+			w.Configure(clusters[i].Settings)
+		}
+	}
+	removed := slices.DeleteFunc(e.watchers, func(w *watcher) bool { return slices.Contains(next, w) })
+	e.closing.Go(func() { closeAll(removed) }) // one may be waiting for a slow broker
+	e.watchers = next
+	e.forgetRemovedClusters()
+	return nil
+}

@@ -1,0 +1,184 @@
+package lag
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+)
+
+// Unknown stands for an offset or a count that could not be read.
+const Unknown = math.MinInt64
+
+// ErrDenied marks a group that is listed, but that an ACL keeps lagwatch from reading.
+var ErrDenied = errors.New("not authorized")
+
+// Source is where checkpoints are kept: a Kafka cluster, or a service in front
+// of one. A Collector calls it from one goroutine at a time.
+type Source interface {
+	// Read takes one look. It fails only when it learned nothing; a part that
+	// failed is marked in the Reading. It must read commits before ends, or a
+	// fast consumer seems to be ahead.
+	Read(ctx context.Context) (*Reading, error)
+
+	// Peek answers as many probes about the last Reading as it can afford,
+	// in the order given, and leaves the others as they are. It may add to
+	// that Reading's Features.
+	Peek(ctx context.Context, probes []Probe)
+}
+
+// Reading is one look at a source. The Collector keeps parts of it, so the
+// source must not change it after Peek. The exception is each group's Commits,
+// whose memory the next Read may use again.
+type Reading struct {
+	ClusterID string // tells a state file of another cluster; may be empty
+
+	Brokers []Broker
+	Logs    map[string]*Log // by topic name
+	Groups  []GroupReading
+
+	// ListingError is why groups may be missing from Groups. While it is set,
+	// no group counts as deleted.
+	ListingError error
+
+	// Aliases are names that count as present although no group has them.
+	Aliases map[string]bool
+
+	// OffsetsPartitions is the size of __consumer_offsets, as given to Shard.HasGroup.
+	OffsetsPartitions int
+
+	Features []Feature
+}
+
+// Broker is one server of a cluster.
+type Broker struct {
+	ID      int32
+	Address string
+}
+
+// Log is one topic.
+type Log struct {
+	ID         string         // changes when the topic is created anew; may be empty
+	Retention  time.Duration  // 0 when unknown, or when time deletes nothing
+	MayCompact bool           // a record may go before the start passes it
+	Partitions []LogPartition // by partition number
+}
+
+// LogPartition is one partition of a topic. Any offset may be Unknown.
+type LogPartition struct {
+	Start, Stable, End int64
+	Leader             int32 // negative when there is none
+	Replicas           []int32
+	InSync             int
+}
+
+// GroupReading is one group.
+type GroupReading struct {
+	Name string
+	Err  error // why its commits could not be read. It may wrap errors.ErrUnsupported or ErrDenied
+
+	State, Type, ProtocolType string // empty when unknown
+	Members                   int    // Unknown where the group cannot be described
+
+	// Commits has an entry for each topic that the group has a commit for or
+	// is assigned, as long as that topic's Log.Partitions.
+	Commits map[string][]Commit
+
+	// Subscribed has the topics that members subscribe to. It is nil when
+	// that is unknown, or there have been no members for a while.
+	Subscribed map[string]bool
+
+	TimesPending   bool      // commit times are on their way
+	OffsetsExpire  time.Time // zero when unknown, or while members hold them
+	CommitsAtClose bool      // the client is known to save its place only when it stops
+
+	// The fields from here on are optional. Each helps to judge the group, or to say why it is behind.
+
+	MemberList   []Owner // every member, whether or not it holds a partition
+	Generation   int32   // the generation or group epoch; 0 when unknown
+	NoMembership bool    // this kind of consumer never has members, such as a Spark query
+
+	// CommitPeriods has, by topic, the regular gap between commits that the
+	// source's own history shows, so that it need not be learnt by watching.
+	CommitPeriods map[string]time.Duration
+
+	// ReportedLag has, by topic and partition, the lag that the broker reports for
+	// a share group, or Unknown. Where it is not nil, Commits holds start offsets,
+	// which trail the work done and are not shown as commits.
+	ReportedLag map[string][]int64
+
+	// InFlight has, by topic and partition, the end offset of a batch that was
+	// begun and is not committed yet, or Unknown. It is nil for kinds without batches.
+	InFlight map[string][]int64
+
+	LeftToRestore *int64     // changelog records that a Streams group has still to restore
+	Connector     *Connector // the Kafka Connect connector that runs the group
+}
+
+// Connector is the state of a Kafka Connect connector. It never holds its config.
+type Connector struct {
+	Name                  string
+	State                 string // as Connect writes it, such as RUNNING, PAUSED, STOPPED or FAILED
+	Tasks, Failed, Paused int
+}
+
+// Memberless reports whether the group is known to have no members. A group
+// that cannot be described may still be listed as empty.
+func (g *GroupReading) Memberless() bool { return g.Members == 0 || g.State == "Empty" }
+
+// Commit is one group's checkpoint in one partition.
+type Commit struct {
+	Offset   int64     // NoCommit when there is none; Unknown when it could not be read
+	Time     time.Time // of the last commit; zero when unknown
+	Advanced time.Time // the offset has had this value since then or earlier; zero when unknown
+	Owner    *Owner    // nil when no member is known to hold the partition
+}
+
+// Owner is the member that holds a partition.
+type Owner struct {
+	ClientID, Host string
+	MemberID       string // tells apart members with one client id; may be empty
+}
+
+// Feature is an optional part of a source.
+type Feature struct {
+	Name    string // such as commit_times, record_times or topic_configs
+	Missing string // what to grant or change to get it; empty when it works
+}
+
+// Probe asks for the first deliverable record from From up to, but without, Until.
+type Probe struct {
+	Topic       string
+	Partition   int32
+	Isolation   Isolation
+	From, Until int64
+	Headers     []string // the headers to return with the record
+
+	// Arrival asks for the record's Previous and Decided too. It is set where
+	// lagwatch did not see the record arrive, and must go by timestamps.
+	Arrival bool
+
+	// The answer. With First nil, ClearUntil says how far there is nothing to
+	// deliver; at Until or beyond, nothing waits.
+	First      *Record
+	ClearUntil int64
+
+	// WrittenBy is the answer for a record that is too costly to read, as in remote
+	// storage: the timestamp of a later record, which gives a lower bound on its age.
+	WrittenBy time.Time
+}
+
+// Record is what lagwatch keeps of a record: never its key or value.
+type Record struct {
+	Offset  int64
+	Time    time.Time         // zero when it has none
+	Headers map[string]string // each value cut to MaxHeaderBytes
+
+	// Transactional is set for a record that a read_committed consumer gets only at its transaction's marker.
+	Transactional bool
+	Decided       time.Time // the timestamp of its transaction's marker; zero when not read
+	Previous      time.Time // the timestamp of the record or marker before it; zero when not read
+}
+
+// MaxHeaderBytes is how much of a header's value is kept.
+const MaxHeaderBytes = 128
