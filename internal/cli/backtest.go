@@ -10,8 +10,10 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	promconfig "github.com/prometheus/common/config"
 
+	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
+	"github.com/lagwatch/lagwatch/internal/source/prometheus"
 )
 
 // runBacktest replays history from Prometheus, and returns the exit code.
@@ -21,7 +23,7 @@ func runBacktest(ctx context.Context, flags *config.Flags, stdout, stderr io.Wri
 	if err != nil {
 		return fail(stderr, exitUnknown, err)
 	}
-	prometheus, err := prometheusAPI(b)
+	client, err := prometheusAPI(b)
 	if err != nil {
 		return fail(stderr, exitUnknown, err)
 	}
@@ -31,16 +33,15 @@ func runBacktest(ctx context.Context, flags *config.Flags, stdout, stderr io.Wri
 	}
 
 	shown := newProgress(stderr)
-	result, err := backtest.Run(ctx, backtest.Options{
-		API: prometheus, From: b.From, To: b.To, Selector: b.Selector, ClusterLabels: b.ClusterLabels,
-		Cluster: func(name string) backtest.Cluster {
+	result, err := backtest.Run(ctx, prometheus.Options{
+		API: client, From: b.From, To: b.To, Selector: b.Selector, ClusterLabels: b.ClusterLabels,
+		Scope: func(name string) prometheus.Scope {
 			c := clusterNamed(name)
-			return backtest.Cluster{Settings: c.Settings, Groups: c.Groups.Allows, Topics: c.Topics.Allows}
+			return prometheus.Scope{Name: name, Interval: c.Settings.Interval, Expected: c.Settings.Policy.Expected, Groups: c.Groups.Allows, Topics: c.Topics.Allows}
 		},
-		Progress: func(reached time.Time) {
-			share := reached.Sub(b.From).Seconds() / b.To.Sub(b.From).Seconds()
-			shown.show(fmt.Sprintf("Replayed %.0f%%, up to %s UTC", 100*share, reached.UTC().Format(time.DateTime)))
-		},
+	}, func(name string) collector.Settings { return clusterNamed(name).Settings }, func(reached time.Time) {
+		share := reached.Sub(b.From).Seconds() / b.To.Sub(b.From).Seconds()
+		shown.show(fmt.Sprintf("Replayed %.0f%%, up to %s UTC", 100*share, reached.UTC().Format(time.DateTime)))
 	})
 	shown.clear()
 	switch {

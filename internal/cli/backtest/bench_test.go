@@ -20,6 +20,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/source/prometheus"
 )
 
 var benchRange = flag.Duration("range", 7*24*time.Hour, "how much history the benchmark replays")
@@ -42,11 +43,11 @@ func BenchmarkWeekOf2000Groups(b *testing.B) {
 		b.Fatal(err)
 	}
 	from, all := time.Unix(benchStart, 0), func(string) bool { return true }
-	options := Options{API: v1.NewAPI(client), From: from, To: from.Add(*benchRange), Cluster: func(name string) Cluster {
-		return Cluster{Settings: collector.Settings{Cluster: name, Interval: 15 * time.Second, Policy: alerts.Learning()}, Groups: all, Topics: all}
+	options := prometheus.Options{API: v1.NewAPI(client), From: from, To: from.Add(*benchRange), Scope: func(name string) prometheus.Scope {
+		return prometheus.Scope{Name: name, Interval: 15 * time.Second, Groups: all, Topics: all}
 	}}
 	for b.Loop() {
-		report, err := Run(b.Context(), options)
+		report, err := Run(b.Context(), options, func(string) collector.Settings { return collector.Settings{Policy: alerts.Learning()} }, func(time.Time) {})
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -92,9 +93,9 @@ func serveHistory(w http.ResponseWriter, r *http.Request) {
 		}
 		partition := fmt.Sprintf(`"topic":"topic-%d","partition":"%d"`, group/groupsPerTopic, i%benchPartitions)
 		if group%groupsPerTopic == 0 {
-			series(fmt.Sprintf(`"__name__":%q,%s`, endMetric, partition), last, 0)
+			series(fmt.Sprintf(`"__name__":%q,%s`, "kafka_topic_partition_current_offset", partition), last, 0)
 		}
-		series(fmt.Sprintf(`"__name__":%q,"consumergroup":"group-%d",%s`, commitMetric, group, partition), stop, 100)
+		series(fmt.Sprintf(`"__name__":%q,"consumergroup":"group-%d",%s`, "kafka_consumergroup_current_offset", group, partition), stop, 100)
 	}
 	_, _ = w.Write([]byte(strings.TrimSuffix(string(text), ",") + "]}}"))
 }

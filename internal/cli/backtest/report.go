@@ -7,6 +7,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/firing"
+	"github.com/lagwatch/lagwatch/internal/source/prometheus"
 )
 
 // learningTime is how long lagwatch may need to learn the habits of a group that runs hourly.
@@ -26,18 +27,12 @@ type Report struct {
 
 // Coverage says how much of a cluster's history there was.
 type Coverage struct {
-	Name   string    `json:"name"`
-	Groups int       `json:"groups"`
-	From   time.Time `json:"from"`
-	To     time.Time `json:"to"`
-	Step   float64   `json:"step_seconds"`
-	Gaps   []Gap     `json:"gaps"`
-}
-
-// Gap is a time in which a cluster has no samples.
-type Gap struct {
-	From time.Time `json:"from"`
-	To   time.Time `json:"to"`
+	Name   string           `json:"name"`
+	Groups int              `json:"groups"`
+	From   time.Time        `json:"from"`
+	To     time.Time        `json:"to"`
+	Step   float64          `json:"step_seconds"`
+	Gaps   []prometheus.Gap `json:"gaps"`
 }
 
 // Alert is one spell of firing, with the details of the moment when it fired.
@@ -68,34 +63,23 @@ type Totals struct {
 	GroupsPaged int `json:"groups_paged"`
 }
 
-func newReport(c *clusters, warnings []string) *Report {
-	report := &Report{From: second(c.options.From), To: second(c.options.To), Alerts: []Alert{}, Suggestions: []Suggestion{}, Notes: []string{}}
-	slices.SortFunc(c.all, func(a, b *replay) int { return cmp.Compare(a.cluster.Settings.Cluster, b.cluster.Settings.Cluster) })
-	for _, r := range c.all {
+func newReport(o prometheus.Options, c *prometheus.History, lanes map[*prometheus.Lane]*lane) *Report {
+	report := &Report{From: second(o.From), To: second(o.To), Alerts: []Alert{}, Suggestions: []Suggestion{}, Notes: append([]string{}, c.Notes()...)}
+	slices.SortFunc(c.Clusters, func(a, b *prometheus.Cluster) int { return cmp.Compare(a.Name, b.Name) })
+	for _, r := range c.Clusters {
 		// A name that is made up from a target's labels would match nothing in the exporter.
-		_, declared := c.nameOf(r.labels)
-		report.add(r, declared && len(c.all) > 1)
+		report.add(r, lanes, r.Declared && len(c.Clusters) > 1)
 	}
 	slices.SortStableFunc(report.Alerts, func(a, b Alert) int { return a.From.Compare(b.From) })
 	report.Config = configFile(report.Suggestions)
-
-	if !c.found[startMetric] {
-		report.Notes = append(report.Notes, "There is no "+startMetric+", so retention, lost records and partitions with no commit were not judged.")
-	}
-	if !c.found[membersMetric] {
-		report.Notes = append(report.Notes, "There is no "+membersMetric+", so a consumer that stopped cannot be told from one that hangs.")
-	}
-	for _, warning := range warnings {
-		report.Notes = append(report.Notes, "Prometheus warned: "+warning)
-	}
 	return report
 }
 
-func (report *Report) add(r *replay, matchCluster bool) {
-	name := r.cluster.Settings.Cluster
+func (report *Report) add(r *prometheus.Cluster, lanes map[*prometheus.Lane]*lane, matchCluster bool) {
 	groups, pagedGroups, pagedTopics := map[string]bool{}, map[string]bool{}, map[groupTopic]bool{}
 	var all []firing.Alert
-	for _, l := range r.usedLanes() {
+	for _, source := range r.Lanes() {
+		l := lanes[source]
 		for key := range l.habits {
 			groups[key.group] = true
 		}
@@ -103,7 +87,7 @@ func (report *Report) add(r *replay, matchCluster bool) {
 	}
 	slices.SortFunc(all, firing.Compare)
 	for _, fired := range all {
-		l := r.laneOfGroup(fired.Group)
+		l := lanes[r.LaneOf(fired.Group)]
 		report.Alerts = append(report.Alerts, l.alert(fired))
 		if fired.Level != alerts.Page {
 			report.Totals.Warnings++
@@ -114,7 +98,7 @@ func (report *Report) add(r *replay, matchCluster bool) {
 			pagedGroups[key.group], pagedTopics[key] = true, true
 			s, ok := l.suggest(key)
 			if matchCluster {
-				s.Cluster = name
+				s.Cluster = r.Name
 			}
 			if ok && !slices.Contains(report.Suggestions, s) {
 				report.Suggestions = append(report.Suggestions, s)
@@ -124,16 +108,16 @@ func (report *Report) add(r *replay, matchCluster bool) {
 	report.Totals.Groups += len(groups)
 	report.Totals.GroupsPaged += len(pagedGroups)
 	report.Clusters = append(report.Clusters, Coverage{
-		Name: name, Groups: len(groups), From: second(r.first.Time()), To: second(r.at.Time()), Step: r.step.Seconds(), Gaps: append([]Gap{}, r.gaps...),
+		Name: r.Name, Groups: len(groups), From: second(r.First.Time()), To: second(r.At.Time()), Step: r.Step.Seconds(), Gaps: append([]prometheus.Gap{}, r.Gaps...),
 	})
 }
 
 func (l *lane) alert(a firing.Alert) Alert {
 	h := l.habits[groupTopic{a.Group, a.Topic}]
 	return Alert{
-		Cluster: l.cluster.Settings.Cluster, Group: a.Group, Topic: a.Topic, Signal: a.Signal, Verdict: a.Level.String(),
+		Cluster: l.settings.Cluster, Group: a.Group, Topic: a.Topic, Signal: a.Signal, Verdict: a.Level.String(),
 		Cause: cmp.Or(a.Diagnosis.Cause, alerts.CauseUnknown), From: second(a.From), To: second(a.To), Open: a.Open,
-		Learning: l.cluster.Settings.Policy.Learn && h != nil && a.From.Sub(h.first.Time()) < learningTime,
+		Learning: l.settings.Policy.Learn && h != nil && a.From.Sub(h.first.Time()) < learningTime,
 		Reason:   a.Finding.String(), Learnt: a.Learnt, Labels: a.Routing.Labels,
 		Evidence: a.Diagnosis.Evidence, NextStep: a.Diagnosis.NextStep, Command: a.Diagnosis.Command,
 	}

@@ -41,13 +41,13 @@ func (l *lane) watchHabits(snapshot *collector.Snapshot) {
 		group := &snapshot.Groups[i]
 		for j := range group.Topics {
 			topic := &group.Topics[j]
-			if topic.Unmeasured == len(topic.Partitions) || l.inHole(group.Name, topic.Topic) {
+			if topic.Unmeasured == len(topic.Partitions) || l.InHole(group.Name, topic.Topic) {
 				continue
 			}
 			key := groupTopic{group.Name, topic.Topic}
 			h := l.habits[key]
 			if h == nil {
-				h = &habit{first: l.at}
+				h = &habit{first: l.At}
 				l.habits[key] = h
 			}
 			var overdue time.Duration
@@ -55,9 +55,9 @@ func (l *lane) watchHabits(snapshot *collector.Snapshot) {
 				overdue = *topic.MaxOverdue
 			}
 			if h.overdue >= longWait && overdue < longWait {
-				h.runs = append(h.runs[max(0, len(h.runs)-keptRuns):], run{l.at, h.overdue})
+				h.runs = append(h.runs[max(0, len(h.runs)-keptRuns):], run{l.At, h.overdue})
 			}
-			h.last, h.overdue, h.moved = l.at, overdue, h.moved || topic.Committed > 0
+			h.last, h.overdue, h.moved = l.At, overdue, h.moved || topic.Committed > 0
 		}
 	}
 }
@@ -100,7 +100,7 @@ type Suggestion struct {
 
 // suggest is for a group that paged on a topic.
 func (l *lane) suggest(key groupTopic) (s Suggestion, ok bool) {
-	h, settings := l.habits[key], &l.cluster.Settings
+	h, settings := l.habits[key], &l.settings
 	decided := slices.ContainsFunc(settings.Policy.Overrides, func(o alerts.Override) bool {
 		return (o.RunsEvery != nil || o.MaxLevel != nil) && o.Match.Matches(settings.Cluster, key.group, key.topic)
 	})

@@ -1,4 +1,4 @@
-package backtest
+package prometheus
 
 import (
 	"math"
@@ -11,23 +11,29 @@ import (
 // longestStep keeps an outage right after the first scrape from passing for the scrape interval.
 const longestStep = 10 * time.Minute
 
-// look is one moment at which the history is shown to the collector.
-type look struct {
-	at   model.Time
-	step time.Duration // the usual time between two looks
+// Look is one moment at which the history is shown to the collector.
+type Look struct {
+	At   model.Time
+	Step time.Duration // the usual time between two looks
 }
 
-// longestHole is how long data may be lacking before that counts as a gap in the history.
-func (l look) longestHole() time.Duration { return max(3*l.step, 3*time.Minute) }
+// LongestHole is how long data may be lacking before that counts as a gap in the history.
+func (l Look) LongestHole() time.Duration { return max(3*l.Step, 3*time.Minute) }
 
-func (l look) lately(seen model.Time) bool { return l.at.Sub(seen) <= l.longestHole() }
+func (l Look) lately(seen model.Time) bool { return l.At.Sub(seen) <= l.LongestHole() }
+
+// Gap is a time in which a cluster has no samples.
+type Gap struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
 
 // clock decides when to look at a cluster: at its scrapes, but no more often than shortestStep.
 type clock struct {
-	look         // the latest
+	Look         // the latest
 	shortestStep time.Duration
-	first        model.Time
-	gaps         []Gap
+	First        model.Time
+	Gaps         []Gap
 
 	intervals []time.Duration // between scrapes, at the last few looks
 	scrapes   map[scrapeKey]*scrapes
@@ -52,17 +58,17 @@ func (c *clock) add(samples []model.SamplePair, commits bool) {
 }
 
 // schedule returns the looks of the slice whose series were added.
-func (c *clock) schedule() (looks []look) {
+func (c *clock) schedule() (looks []Look) {
 	for at := c.nextLook(); at != model.Latest; at = c.nextLook() {
-		previous := c.at
-		c.at = at
+		previous := c.At
+		c.At = at
 		c.followScrapeInterval(previous)
 		if previous == 0 {
-			c.first = at
-		} else if at.Sub(previous) > c.longestHole() {
-			c.gaps = append(c.gaps, Gap{From: second(previous.Time()), To: second(at.Time())})
+			c.First = at
+		} else if at.Sub(previous) > c.LongestHole() {
+			c.Gaps = append(c.Gaps, Gap{previous.Time().UTC().Truncate(time.Second), at.Time().UTC().Truncate(time.Second)})
 		}
-		looks = append(looks, c.look)
+		looks = append(looks, c.Look)
 	}
 	c.scrapes = nil
 	return looks
@@ -71,7 +77,7 @@ func (c *clock) schedule() (looks []look) {
 // nextLook is the first scrape that is about a step after the latest look, or model.Latest.
 // A scrape of commits is preferred, since their times are what the alerts rest on.
 func (c *clock) nextLook() model.Time {
-	due := c.at.Add(c.step * 9 / 10)
+	due := c.At.Add(c.Step * 9 / 10)
 	commits, other := model.Latest, model.Latest
 	for key, s := range c.scrapes {
 		left := s.samples[s.next:]
@@ -83,7 +89,7 @@ func (c *clock) nextLook() model.Time {
 			other = min(other, left[i].Timestamp)
 		}
 	}
-	if other < commits.Add(-c.step) {
+	if other < commits.Add(-c.Step) {
 		return other
 	}
 	return commits
@@ -93,7 +99,7 @@ func (c *clock) nextLook() model.Time {
 func (c *clock) followScrapeInterval(previousLook model.Time) {
 	interval := time.Duration(math.MaxInt64)
 	for _, s := range c.scrapes {
-		for ; s.next < len(s.samples) && s.samples[s.next].Timestamp <= c.at; s.next++ {
+		for ; s.next < len(s.samples) && s.samples[s.next].Timestamp <= c.At; s.next++ {
 			if s.next > 0 {
 				interval = min(interval, s.samples[s.next].Timestamp.Sub(s.samples[s.next-1].Timestamp))
 			}
@@ -103,8 +109,8 @@ func (c *clock) followScrapeInterval(previousLook model.Time) {
 		if previousLook == 0 {
 			return
 		}
-		interval = max(c.step, c.at.Sub(previousLook))
+		interval = max(c.Step, c.At.Sub(previousLook))
 	}
 	c.intervals = append(c.intervals[max(0, len(c.intervals)-2):], interval)
-	c.step = max(c.shortestStep, min(slices.Min(c.intervals).Round(time.Second), longestStep))
+	c.Step = max(c.shortestStep, min(slices.Min(c.intervals).Round(time.Second), longestStep))
 }

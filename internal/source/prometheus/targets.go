@@ -1,4 +1,4 @@
-package backtest
+package prometheus
 
 import (
 	"cmp"
@@ -33,15 +33,16 @@ type target struct {
 	streams []*model.SampleStream
 }
 
-// clusters sorts series into clusters.
-type clusters struct {
+// History sorts series into clusters.
+type History struct {
 	options  *Options
-	all      []*replay
-	byTarget map[string]*replay
+	reader   reader
+	Clusters []*Cluster
+	byTarget map[string]*Cluster
 	found    map[string]bool // the metrics that had samples
 }
 
-func (c *clusters) add(streams model.Matrix) {
+func (c *History) add(streams model.Matrix) {
 	targets := map[model.Fingerprint]*target{}
 	for _, stream := range streams {
 		if len(stream.Values) == 0 {
@@ -69,7 +70,7 @@ func (c *clusters) add(streams model.Matrix) {
 		for _, stream := range t.streams {
 			id, ok := identify(stream.Metric)
 			c.found[id.metric] = c.found[id.metric] || ok
-			if !ok || (id.group != "" && !r.cluster.Groups(id.group)) || (id.topic != "" && !r.cluster.Topics(id.topic)) {
+			if !ok || (id.group != "" && !r.Groups(id.group)) || (id.topic != "" && !r.Topics(id.topic)) {
 				continue
 			}
 			r.add(stream.Values, id.metric == commitMetric)
@@ -99,10 +100,10 @@ func identify(metric model.Metric) (id seriesID, ok bool) {
 }
 
 // clusterOf finds the cluster of a target that is seen for the first time, or adds one.
-func (c *clusters) clusterOf(t *target) *replay {
+func (c *History) clusterOf(t *target) *Cluster {
 	name, declared := c.nameOf(t.labels)
-	var namesakes []*replay
-	for _, r := range c.all {
+	var namesakes []*Cluster
+	for _, r := range c.Clusters {
 		if other, _ := c.nameOf(r.labels); other == name {
 			if declared || r.isReplica(t) {
 				return r
@@ -112,15 +113,15 @@ func (c *clusters) clusterOf(t *target) *replay {
 	}
 	// One job often scrapes the exporters of several clusters. Only all their labels tell them apart.
 	for _, r := range namesakes {
-		r.cluster = c.options.Cluster(describe(r.labels))
+		r.Scope = c.options.Scope(describe(r.labels))
 		name = describe(t.labels)
 	}
-	c.all = append(c.all, newReplay(c.options.Cluster(name), t.labels))
-	return c.all[len(c.all)-1]
+	c.Clusters = append(c.Clusters, newCluster(c.options.Scope(name), t.labels, declared))
+	return c.Clusters[len(c.Clusters)-1]
 }
 
 // nameOf also reports whether a label declares the name.
-func (c *clusters) nameOf(labels model.LabelSet) (name string, declared bool) {
+func (c *History) nameOf(labels model.LabelSet) (name string, declared bool) {
 	var values []string
 	for _, label := range c.options.ClusterLabels {
 		if value := labels[model.LabelName(label)]; value != "" {
@@ -132,12 +133,12 @@ func (c *clusters) nameOf(labels model.LabelSet) (name string, declared bool) {
 }
 
 // isReplica reports whether a target shows the same log ends as this cluster.
-func (r *replay) isReplica(t *target) bool {
+func (r *Cluster) isReplica(t *target) bool {
 	ends, shared, fitting := 0, 0, 0
 	for _, stream := range t.streams {
 		id, ok := identify(stream.Metric)
 		sample := stream.Values[len(stream.Values)/2]
-		if !ok || id.metric != endMetric || sample.Value <= 0 || !r.cluster.Topics(id.topic) {
+		if !ok || id.metric != endMetric || sample.Value <= 0 || !r.Topics(id.topic) {
 			continue
 		}
 		ends++
@@ -151,12 +152,8 @@ func (r *replay) isReplica(t *target) bool {
 }
 
 func without(labels model.LabelSet, names []model.LabelName) model.LabelSet {
-	kept := model.LabelSet{}
-	for name, value := range labels {
-		if !slices.Contains(names, name) {
-			kept[name] = value
-		}
-	}
+	kept := maps.Clone(labels)
+	maps.DeleteFunc(kept, func(name model.LabelName, _ model.LabelValue) bool { return slices.Contains(names, name) })
 	return kept
 }
 

@@ -1,4 +1,4 @@
-package backtest
+package prometheus
 
 import (
 	"context"
@@ -16,12 +16,12 @@ const forgetAfter = 25 * time.Hour
 
 var errNoSample = errors.New("the history has no sample")
 
-// history is the series of some groups and their topics. As a lag.Source it shows them at the current look.
-type history struct {
-	look
+// Lane is the series of some groups and their topics. As a lag.Source it shows them at the current look.
+type Lane struct {
+	Look
 	topics   map[string]*topicSeries
 	groups   map[string]*groupSeries
-	expected []string
+	Expected []string // only one lane of a cluster may report them missing
 }
 
 type topicSeries struct{ starts, ends []series } // by partition
@@ -45,7 +45,7 @@ type seriesID struct {
 }
 
 // series finds a series, or adds it. The pointer is good until the next call.
-func (h *history) series(id seriesID) *series {
+func (h *Lane) series(id seriesID) *series {
 	if id.metric == endMetric || id.metric == startMetric {
 		topic := entry(&h.topics, id.topic)
 		if id.metric == startMetric {
@@ -80,11 +80,15 @@ func element[T any](items *[]T, i int) *T {
 	return &(*items)[i]
 }
 
-// advance moves each series on to the current look.
-func (h *history) advance() {
+// Advance moves each series on to a look.
+func (h *Lane) Advance(to Look) {
+	if to.At.Time().YearDay() != h.At.Time().YearDay() {
+		h.forget()
+	}
+	h.Look = to
 	each := func(list []series) {
 		for i := range list {
-			list[i].advance(h.look)
+			list[i].advance(h.Look)
 		}
 	}
 	for _, topic := range h.topics {
@@ -92,8 +96,8 @@ func (h *history) advance() {
 		each(topic.ends)
 	}
 	for _, group := range h.groups {
-		group.members.advance(h.look)
-		group.info.advance(h.look)
+		group.members.advance(h.Look)
+		group.info.advance(h.Look)
 		for _, topic := range group.topics {
 			each(topic.commits)
 		}
@@ -101,9 +105,9 @@ func (h *history) advance() {
 }
 
 // forget drops the topics and groups that have long been gone, so that memory does not grow with the range.
-func (h *history) forget() {
+func (h *Lane) forget() {
 	allGone := func(list ...series) bool {
-		return !slices.ContainsFunc(list, func(s series) bool { return !s.gone(h.at, forgetAfter) })
+		return !slices.ContainsFunc(list, func(s series) bool { return !s.gone(h.At, forgetAfter) })
 	}
 	for name, topic := range h.topics {
 		if allGone(topic.ends...) {
@@ -123,10 +127,10 @@ func (h *history) forget() {
 }
 
 // Read shows only the samples that are new at this look. All else is unknown.
-func (h *history) Read(context.Context) (*lag.Reading, error) {
+func (h *Lane) Read(context.Context) (*lag.Reading, error) {
 	reading := &lag.Reading{Logs: make(map[string]*lag.Log, len(h.topics)), Groups: make([]lag.GroupReading, 0, len(h.groups))}
 	for name, topic := range h.topics {
-		if log := topic.read(h.look); len(log.Partitions) > 0 {
+		if log := topic.read(h.Look); len(log.Partitions) > 0 {
 			reading.Logs[name] = log
 		}
 	}
@@ -139,9 +143,9 @@ func (h *history) Read(context.Context) (*lag.Reading, error) {
 }
 
 // Peek answers nothing: the history has no records.
-func (*history) Peek(context.Context, []lag.Probe) {}
+func (*Lane) Peek(context.Context, []lag.Probe) {}
 
-func (t *topicSeries) read(l look) *lag.Log {
+func (t *topicSeries) read(l Look) *lag.Log {
 	// The last partitions may be added later in the slice, or have gone when the topic was created anew.
 	count, scraped := len(t.ends), slices.ContainsFunc(t.ends, func(s series) bool { return s.fresh })
 	for count > 0 && (t.ends[count-1].seen == 0 || (scraped && !l.lately(t.ends[count-1].seen))) {
@@ -165,7 +169,7 @@ func (s *series) number() int64 {
 	return s.value
 }
 
-func (h *history) readGroup(name string, group *groupSeries, logs map[string]*lag.Log) (g lag.GroupReading, exists bool) {
+func (h *Lane) readGroup(name string, group *groupSeries, logs map[string]*lag.Log) (g lag.GroupReading, exists bool) {
 	g = lag.GroupReading{Name: name, Members: int(group.members.number()), Commits: make(map[string][]lag.Commit, len(group.topics))}
 	if group.info.fresh {
 		g.State = group.info.source.state
@@ -177,18 +181,18 @@ func (h *history) readGroup(name string, group *groupSeries, logs map[string]*la
 			topicSeen, fresh = max(topicSeen, series.commits[i].seen), fresh || series.commits[i].fresh
 		}
 		if lastSeen = max(lastSeen, topicSeen); topicSeen != 0 && logs[topic] != nil {
-			g.Commits[topic] = series.read(h.look, logs[topic], h.topics[topic])
+			g.Commits[topic] = series.read(h.Look, logs[topic], h.topics[topic])
 		}
 	}
 	// A group that cannot be read keeps its habits, and one that is not listed loses them.
 	if !fresh && len(g.Commits) > 0 {
 		g.Err = errNoSample
 	}
-	missed := !h.lately(lastSeen) && slices.Contains(h.expected, name)
+	missed := !h.lately(lastSeen) && slices.Contains(h.Expected, name)
 	return g, lastSeen != 0 && !missed
 }
 
-func (c *commitSeries) read(l look, log *lag.Log, topic *topicSeries) []lag.Commit {
+func (c *commitSeries) read(l Look, log *lag.Log, topic *topicSeries) []lag.Commit {
 	anyCommit := slices.ContainsFunc(c.commits, func(s series) bool { return s.number() >= 0 })
 	commits := make([]lag.Commit, len(log.Partitions))
 	for i, partition := range log.Partitions {
@@ -201,9 +205,9 @@ func (c *commitSeries) read(l look, log *lag.Log, topic *topicSeries) []lag.Comm
 			if partition.End >= int64(previous.Value) {
 				offset = min(offset, partition.End)
 			}
-			*previous = model.SamplePair{Timestamp: l.at, Value: model.SampleValue(s.value)}
+			*previous = model.SamplePair{Timestamp: l.At, Value: model.SampleValue(s.value)}
 		case l.lately(previous.Timestamp): // a -1 among real commits is a failed read
-			c.lastHole = l.at
+			c.lastHole = l.At
 		case s.fresh && partition.Start >= 0:
 			offset = lag.NoCommit
 		case anyCommit:
@@ -212,15 +216,15 @@ func (c *commitSeries) read(l look, log *lag.Log, topic *topicSeries) []lag.Comm
 			offset = partition.End
 		}
 		if partition.End < 0 && l.lately(topic.ends[i].seen) {
-			c.lastHole = l.at
+			c.lastHole = l.At
 		}
 		commits[i].Offset = offset
 	}
 	return commits
 }
 
-// inHole reports whether the current look lacks something of a group on a topic that was there shortly before.
-func (h *history) inHole(group, topic string) bool {
+// InHole reports whether the current look lacks something of a group on a topic that was there shortly before.
+func (h *Lane) InHole(group, topic string) bool {
 	g := h.groups[group]
-	return g != nil && g.topics[topic] != nil && g.topics[topic].lastHole == h.at
+	return g != nil && g.topics[topic] != nil && g.topics[topic].lastHole == h.At
 }

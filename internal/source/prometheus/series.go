@@ -1,4 +1,4 @@
-package backtest
+package prometheus
 
 import (
 	"slices"
@@ -33,16 +33,12 @@ func (s *series) add(target, state string, samples []model.SamplePair) {
 	if i < 0 {
 		i, s.streams = len(s.streams), append(s.streams, &stream{target: target, state: state})
 	}
-	if st := s.streams[i]; len(st.pending) == 0 {
-		st.pending = samples
-	} else {
-		st.pending = slices.Concat(st.pending, samples)
-	}
+	s.streams[i].pending = slices.Concat(s.streams[i].pending, samples)
 }
 
 // advance uses up the samples until the look, so that none is replayed twice. Of the replicas
 // the highest value wins, since offsets rise and a lower one is most likely just older.
-func (s *series) advance(l look) {
+func (s *series) advance(l Look) {
 	var best model.SamplePair
 	var source *stream
 	sameSourceAnswered := false
@@ -57,27 +53,27 @@ func (s *series) advance(l look) {
 		}
 	}
 	s.fresh = source != nil
-	if s.fresh && int64(best.Value) < s.value && !sameSourceAnswered && l.at.Sub(s.seen) <= l.step+replicaLag {
+	if s.fresh && int64(best.Value) < s.value && !sameSourceAnswered && l.At.Sub(s.seen) <= l.Step+replicaLag {
 		s.fresh = false // the replica that led is silent, and this one has yet to catch up with it
 	}
 	if s.fresh {
 		s.value, s.seen, s.source = int64(best.Value), best.Timestamp, source
 	}
 	if len(s.streams) > 1 {
-		s.streams = slices.DeleteFunc(s.streams, func(st *stream) bool { return len(st.pending) == 0 && l.at.Sub(st.last) > time.Hour })
+		s.streams = slices.DeleteFunc(s.streams, func(st *stream) bool { return len(st.pending) == 0 && l.At.Sub(st.last) > time.Hour })
 	}
 }
 
 // take returns the newest sample until the look, unless it is too old or no number.
-func (st *stream) take(l look) (sample model.SamplePair, ok bool) {
-	for len(st.pending) > 0 && st.pending[0].Timestamp <= l.at {
+func (st *stream) take(l Look) (sample model.SamplePair, ok bool) {
+	for len(st.pending) > 0 && st.pending[0].Timestamp <= l.At {
 		sample, st.pending = st.pending[0], st.pending[1:]
 		st.last, ok = sample.Timestamp, true
 	}
 	if len(st.pending) == 0 {
 		st.pending = nil // lets go of the slice
 	}
-	return sample, ok && l.at.Sub(sample.Timestamp) <= l.step*3/2 && sample.Value > -1<<62 && sample.Value < 1<<62
+	return sample, ok && l.At.Sub(sample.Timestamp) <= l.Step*3/2 && sample.Value > -1<<62 && sample.Value < 1<<62
 }
 
 // gone reports whether the series has had no sample for a span, and has none to come in this slice.
