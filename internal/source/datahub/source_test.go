@@ -14,6 +14,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 	"github.com/lagwatch/lagwatch/internal/source/datahub"
 	"github.com/lagwatch/lagwatch/internal/source/datahub/datahubtest"
 	"github.com/lagwatch/lagwatch/lag"
@@ -27,7 +28,7 @@ const (
 )
 
 var (
-	saved     = time.Now().Add(-2 * time.Hour).Truncate(time.Second)
+	saved     = time.Date(2024, time.May, 6, 7, 0, 0, 0, time.UTC)
 	published = saved.Add(30 * time.Minute)
 )
 
@@ -58,7 +59,8 @@ func watch(t *testing.T, s *datahubtest.Server, o datahub.Options) *collector.Co
 	for _, name := range o.Pipelines {
 		policy.Expected = append(policy.Expected, datahub.GroupName(name))
 	}
-	return collector.New(source, collector.Settings{Interval: time.Minute, Policy: policy, Shard: o.Shard}, slog.New(slog.DiscardHandler))
+	settings := collector.Settings{Interval: time.Minute, Policy: policy, Shard: o.Shard, Now: testbed.Clock(saved.Add(2 * time.Hour))}
+	return collector.New(source, settings, slog.New(slog.DiscardHandler))
 }
 
 // wantLags compares each group's lag, or the start of the reason why it has none.

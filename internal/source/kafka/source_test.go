@@ -43,7 +43,9 @@ func watch(t *testing.T, address string, s setup) (*kafka.Source, *collector.Col
 	source := kafka.New(kafka.Options{Servers: []string{address}, Security: s.Security, FetchBudget: s.FetchBudget}, s.Scope, nil)
 	source.Add(consumergroups.New(source.Env()))
 	t.Cleanup(source.Close)
-	return source, collector.New(source, patient, nil)
+	settings := patient
+	settings.Now = testbed.Clock(time.Now()) // the brokers stamp records and commits with the real time
+	return source, collector.New(source, settings, nil)
 }
 
 // stageLag leaves group g 6 behind on topic t.
