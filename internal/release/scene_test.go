@@ -1,11 +1,16 @@
 package release
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,14 +74,27 @@ func stageScene(t *testing.T) scene {
 	return scene{l, "--config.file=" + file}
 }
 
-func TestRunningExporter(t *testing.T) {
-	s := stageScene(t)
-	for name, test := range map[string]func(*testing.T, scene){"routes": testRoutes, "gauges": testGauges, "JSON": testJSON, "rules": testRules} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, s)
-		})
+// operatorsFiles writes the released config file and the files that it and the flags name, and returns their folder.
+func operatorsFiles(t *testing.T) string {
+	t.Helper()
+	server := httptest.NewTLSServer(nil) // only for its certificate
+	server.Close()
+	keyBytes, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	cert := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes}))
+	config := strings.Join(fixture(t, "lagwatch.yml"), "\n")
+
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"cert.pem": cert, "key.pem": key, "password": "secret\n", "web.yml": "{}",
+		"krb5.conf":    "[libdefaults]\ndefault_realm = EXAMPLE.TEST\n",
+		"keytab":       "\x05\x02\x00\x00\x00\x00", // a header and no entry
+		"lagwatch.yml": strings.NewReplacer("$CERT", strconv.Quote(cert), "$KEY", strconv.Quote(key)).Replace(config),
+	} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
+	return dir
 }
 
 type reply struct {
