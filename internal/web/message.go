@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lagwatch/lagwatch/internal/report"
-	"github.com/lagwatch/lagwatch/internal/routes"
 )
 
 // messageView is a page that has no group to show.
@@ -23,7 +22,7 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, problem string) 
 // serveNotFound offers the group where the path looks like a guess at a group's address.
 func (s *server) serveNotFound(w http.ResponseWriter, r *http.Request) {
 	v := messageView{frame: s.newFrame(r, "Page not found"), Message: "lagwatch has no page at this address."}
-	if name, ok := strings.CutPrefix(r.URL.Path, routes.Group+"/"); ok {
+	if name, ok := strings.CutPrefix(r.URL.Path, "/group/"); ok {
 		if v.Choices = slices.Collect(s.find(report.Query{Group: &name}).Each()); len(v.Choices) > 0 {
 			v.Message += " Did you mean this group?"
 		}

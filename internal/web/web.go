@@ -6,13 +6,13 @@ import (
 	"embed"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report"
-	"github.com/lagwatch/lagwatch/internal/routes"
 )
 
 //go:embed static templates
@@ -22,7 +22,7 @@ var files embed.FS
 type Options struct {
 	Snapshots   func() []*collector.Snapshot // an entry is nil before that cluster's first cycle
 	Metrics     http.Handler
-	MetricsPath string // wins over any other route
+	MetricsPath string
 }
 
 type server struct {
@@ -38,21 +38,27 @@ type server struct {
 func (s *server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for path, handler := range map[string]http.HandlerFunc{
-		routes.List + "{$}": s.streamed(s.serveList),
-		routes.Group:        s.streamed(s.serveGroup),
-		routes.API:          s.streamed(s.serveAPI),
-		routes.Runbook:      s.streamed(s.serveRunbook),
-		"/":                 s.streamed(s.serveNotFound),
-		routes.Health:       serveHealth,
-		routes.Healthy:      serveHealth,
-		routes.Ready:        s.serveReady,
+		"/{$}":           s.streamed(s.serveList),
+		"/group":         s.streamed(s.serveGroup),
+		"/api/v1/groups": s.streamed(s.serveAPI),
+		"/runbook":       s.streamed(s.serveRunbook),
+		"/":              s.streamed(s.serveNotFound),
+		"/healthz":       serveHealth,
+		"/-/healthy":     serveHealth,
+		"/-/ready":       s.serveReady,
 	} {
 		mux.Handle("GET "+path, handler)
 	}
-	for _, path := range []string{routes.Icon, routes.Refresh, routes.Style} {
+	for _, path := range []string{"/static/icon.svg", "/static/refresh.js", "/static/status.css"} {
 		mux.Handle("GET "+path, http.FileServerFS(files))
 	}
 	return mux
+}
+
+// Serves reports whether a page has this path, so that the gauges cannot.
+func Serves(path string) bool {
+	_, pattern := new(server).routes().Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: path}})
+	return pattern != "GET /"
 }
 
 // Handler serves every route. All its links are relative, so it works behind any path prefix.

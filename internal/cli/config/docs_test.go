@@ -12,7 +12,7 @@ import (
 
 func manual(t *testing.T, page string) string {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
+	content, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", page))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,9 +19,9 @@ import (
 
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/compat"
-	"github.com/lagwatch/lagwatch/internal/routes"
 	"github.com/lagwatch/lagwatch/internal/source/datahub"
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/web"
 )
 
 // Flags is the command line.
@@ -138,7 +138,7 @@ func (f *Flags) finish(legacy *compat.Flags) (err error) {
 
 func parseMetricsPath(text string) (string, error) {
 	path := "/" + strings.TrimPrefix(text, "/")
-	if routes.Taken(path) {
+	if web.Serves(path) {
 		return "", fmt.Errorf("%s is taken by another page", path)
 	}
 	if strings.ContainsAny(path, " \t{}?#%") || strings.Contains(path, "//") || strings.Contains(path, "/.") {

@@ -81,10 +81,8 @@ func TestBadOverrides(t *testing.T) {
 func TestWarnAbovePageAcrossOverrides(t *testing.T) {
 	const warnA = "{match: {group: a}, lag: {warn: 500000}}, "
 	for overrides, want := range map[string]string{
-		warnA + "{match: {group: b}, lag: {page: 900000}}":                                         `page level of the flags (100000) for group "a"`,
-		warnA + "{match: {group: .*}, lag: {page: 400000}}":                                        "page level of line 1 (400000)",
-		"{match: {group: a|b-.*}, lag: {warn: 500000}}, {match: {group: a}, lag: {page: off}}":     `for group "b-x"`,
-		"{match: {topic: t}, checkpoint: {page: 1m}}, {match: {topic: u}, checkpoint: {warn: 1s}}": `warn level of the flags (10m) is above page (1m) on topic "t"`,
+		warnA + "{match: {group: b}, lag: {warn: 1}}":                   "page level of the flags (100000)",
+		"{match: {topic: t}, checkpoint: {page: 1m}}, {lag: {warn: 1}}": "warn level of the flags (10m) is above page (1m)",
 
 		warnA + "{match: {group: '[a-c]'}, lag: {page: 900000}}": "",
 		warnA + "{lag: {page: auto}}":                            "",
@@ -127,9 +125,9 @@ func repeat(n int, format string) string {
 func heavyFiles() map[string][2]string {
 	return map[string][2]string{
 		"no hyphens":      {"overrides:\n" + repeat(2000, "  match: {group: g%d}\n  lag: {warn: 1, page: 2}\n"), "each item of a list starts with -"},
-		"unknown keys":    {repeat(300_000, "k%d: 1\n"), `line 1: unknown key "k0"`},
-		"aliased pattern": {"overrides:\n- match: {group: &p " + repeat(2000, "billing-%d|") + "x}\n" + strings.Repeat("- match: {group: *p}\n", 2000), "limit of 16 MiB"},
-		"nested aliases":  {"a: &a [1]\n" + strings.Repeat("b: &b [*a, *a]\na: &a [*b, *b]\n", 100), "limit of 16 MiB"},
+		"unknown keys":    {repeat(300_000, "k%d: 1\n"), "limit of 200 keys"},
+		"aliased pattern": {"overrides:\n- match: {group: &p " + repeat(2000, "billing-%d|") + "x}\n" + strings.Repeat("- match: {group: *p}\n", 2000), ""},
+		"nested merges":   {"overrides:\n- &a {}\n" + strings.Repeat("- &b {<<: [*a, *a]}\n- &a {<<: [*b, *b]}\n", 100), "excessive aliasing"},
 		"huge repeats":    {"overrides:\n" + repeat(2000, "- match: {group: '%d.{1000}'}\n"), "limit of a million characters"},
 		"many clusters":   {"clusters:\n" + repeat(2000, "- servers: k%d\n"), "limit of 1000 clusters"},
 		"huge value":      {"overrides: [{isolation: " + strings.Repeat("x", 1<<20) + "}]", "is not one of"},

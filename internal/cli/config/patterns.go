@@ -4,13 +4,10 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 )
 
-const (
-	maxPatternSize = 1_000_000 // characters in all of a file's patterns, with repeats such as x{100} written out
-	maxExamples    = 16
-)
+// maxPatternSize counts the characters in all of a file's patterns, with repeats such as x{100} written out.
+const maxPatternSize = 1_000_000
 
 // patterns compiles a file's patterns, each distinct one once.
 type patterns struct {
@@ -53,49 +50,4 @@ func patternSize(tree *syntax.Regexp) int {
 	default:
 		return max(size, 1)
 	}
-}
-
-// exampleNames returns a few names that the pattern matches.
-func exampleNames(pattern *regexp.Regexp) []string {
-	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
-	if err != nil {
-		return nil
-	}
-	return slices.DeleteFunc(examples(tree.Simplify()), func(name string) bool { return !pattern.MatchString(name) })
-}
-
-func examples(tree *syntax.Regexp) []string {
-	var names []string
-	switch tree.Op {
-	case syntax.OpLiteral:
-		names = []string{string(tree.Rune)}
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		names = []string{"x"}
-	case syntax.OpCharClass: // the first and last character of each range
-		for _, r := range tree.Rune {
-			if r > ' ' && r <= '~' {
-				names = append(names, string(r))
-			}
-		}
-	case syntax.OpAlternate, syntax.OpCapture, syntax.OpStar, syntax.OpPlus, syntax.OpQuest:
-		for _, sub := range tree.Sub {
-			names = append(names, examples(sub)...)
-		}
-	default: // a sequence; an anchor is an empty one
-		names = []string{""}
-		for _, sub := range tree.Sub {
-			names = joinEach(names, examples(sub))
-		}
-	}
-	names = slices.Compact(names)
-	return names[:min(len(names), maxExamples)]
-}
-
-func joinEach(heads, tails []string) (joined []string) {
-	for _, head := range heads {
-		for _, tail := range tails[:min(len(tails), maxExamples-len(joined))] {
-			joined = append(joined, head+tail)
-		}
-	}
-	return joined
 }

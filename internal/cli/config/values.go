@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
+	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/lag"
@@ -74,11 +74,7 @@ func parseInt(text string) (int, error) {
 }
 
 func parseDuration(text string) (time.Duration, error) {
-	compact := strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	if d, err := model.ParseDuration(compact); err == nil { // Prometheus's parser knows days, and Go's knows fractions
-		return time.Duration(d), nil
-	}
-	if d, err := time.ParseDuration(compact); err == nil && d >= 0 {
+	if d, err := str2duration.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", ""))); err == nil && d >= 0 {
 		return d, nil
 	}
 	return 0, fmt.Errorf("%q is not a time with a unit, such as 90s, 10m, 2h or 1d", text)

@@ -2,9 +2,12 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,7 +44,6 @@ func (k keys) add(more keys) *bool {
 func parseYAML(content []byte) (node, error) {
 	root := node{value: &yaml.Node{Kind: yaml.MappingNode}, line: 1}
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	aliases := aliasMeter{sizes: map[*yaml.Node]int{}}
 	for found := false; ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -50,9 +52,6 @@ func parseYAML(content []byte) (node, error) {
 		}
 		if err != nil {
 			return root, syntaxError(err, content)
-		}
-		if _, err := aliases.measure(&document); err != nil {
-			return root, err
 		}
 		next := root.child(document.Content[0], document.Content[0].Line, "")
 		switch {
@@ -65,19 +64,15 @@ func parseYAML(content []byte) (node, error) {
 	}
 }
 
+// quotedWord finds a word of the file in an error of the parser. It may be a password.
+var quotedWord = regexp.MustCompile(`'[\w-]*\w[\w-]*'`)
+
 func syntaxError(err error, content []byte) error {
-	text := strings.TrimPrefix(err.Error(), "yaml: ")
-	switch {
-	case strings.Contains(text, "unknown anchor"): // the library would quote what may be a password
-		text = "a value starts with * but names no anchor; put it in quotes"
-	case bytes.ContainsRune(content, '\u00a0'): // the character is invisible, and the library's error names another line
-		text += " (the file has a no-break space, as text copied from a web page may)"
-	case strings.Contains(text, "cannot start any token"):
-		text += " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
-	case strings.Contains(text, "unknown escape"):
-		text += " (put patterns and Windows paths in single quotes)"
+	advice := "indent with spaces; if a value has a backslash or starts with punctuation, put it in quotes: '…'"
+	if bytes.ContainsRune(content, '\u00a0') { // it is invisible, and the parser blames another line
+		advice = "the file has a no-break space, as text copied from a web page may"
 	}
-	return errors.New(strings.Join(strings.Fields(text), " "))
+	return fmt.Errorf("%s (%s)", quotedWord.ReplaceAllString(err.Error(), "'…'"), advice)
 }
 
 func (n node) child(value *yaml.Node, line int, path string) node {
@@ -121,45 +116,42 @@ func (n node) mapping(known keys) error {
 // String lists the keys.
 func (k keys) String() string { return keysOf(k) }
 
-// entries visits the keys of a mapping, then those that << brings in and that it lacks.
+// maxKeys bounds the library's search for repeated keys, which takes quadratic time.
+const maxKeys = 200
+
+// entries visits the keys of a mapping in the file's order, with those that << brings in.
 // Keys that normalize makes equal are the same key. expected is for the error on a non-mapping.
 func (n node) entries(expected any, normalize func(string) string, visit func(key, value node) error) error {
-	done := map[string]bool{}
-	for pending := []node{n}; len(pending) > 0; {
-		n, pending = pending[0], pending[1:]
-		if n.value.Kind != yaml.MappingNode && !n.isNull() {
-			return n.errorf("expected keys (%s), each followed by a colon and a space", expected)
+	if n.value.Kind != yaml.MappingNode && !n.isNull() {
+		return n.errorf("expected keys (%s), each followed by a colon and a space", expected)
+	}
+	if len(n.value.Content) > 2*maxKeys {
+		return n.errorf("has more than the limit of %d keys; each item of a list starts with -", maxKeys)
+	}
+	var values map[string]yaml.Node
+	if err := n.value.Decode(&values); err != nil {
+		return n.errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	keyLines := map[string]int{}
+	for pair := range slices.Chunk(n.value.Content, 2) {
+		keyLines[pair[0].Value] = pair[0].Line
+	}
+	inOrder := func(a, b string) int {
+		return cmp.Or(values[a].Line-values[b].Line, values[a].Column-values[b].Column)
+	}
+	seen := map[string]bool{}
+	for _, text := range slices.SortedFunc(maps.Keys(values), inOrder) {
+		name, line := normalize(text), cmp.Or(keyLines[text], values[text].Line)
+		value := n.child(new(values[text]), line, "."+name)
+		if seen[name] {
+			return value.errorf("is given twice")
 		}
-		seen := map[string]node{}
-		for pair := range slices.Chunk(n.value.Content, 2) {
-			key := n.child(pair[0], pair[0].Line, "")
-			name := normalize(key.text())
-			value := n.child(pair[1], key.line, "."+name)
-			switch first, repeated := seen[name]; {
-			case repeated:
-				return repeatedKey(first, key, value)
-			case key.value.ShortTag() == "!!merge":
-				pending = slices.Concat(node{value.value, key.line, n.path}.items(), pending)
-			case !done[name]:
-				if err := visit(key, value); err != nil {
-					return err
-				}
-			}
-			seen[name], done[name] = key, true
+		seen[name] = true
+		if err := visit(n.child(&yaml.Node{Value: text}, line, ""), value); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func repeatedKey(first, key, value node) error {
-	switch {
-	case first.text() != key.text():
-		return value.errorf("is given twice")
-	case key.path == "":
-		return key.errorf("mapping key %q already defined at line %d", key.text(), first.line)
-	default:
-		return key.errorf("mapping key %q already defined at line %d; each item of a list starts with -", key.text(), first.line)
-	}
 }
 
 // items returns the items of a list. A single value counts as a list of one.

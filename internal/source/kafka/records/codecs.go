@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -64,22 +65,18 @@ func decompress(b *batch) (_ io.Reader, release func(), _ error) {
 	return nil, nil, fmt.Errorf("its compression codec, %d, is unknown", b.codec)
 }
 
-// repairLZ4Header corrects the frame header's one-byte checksum, which Kafka
-// computed wrongly in format 0. The library does not export its hash, so each
-// value is tried. The message's own checksum has already vouched for the bytes.
+// repairLZ4Header gives the frame a standard descriptor, since Kafka computed its checksum
+// wrongly in format 0. The message's own checksum has already vouched for the bytes.
 func repairLZ4Header(frame []byte) []byte {
-	const checksumAt = 6 // Kafka writes no optional field before it
-	if len(frame) <= checksumAt {
+	const flagsAt, end, hasContentChecksum = 4, 7, 0x04
+	if len(frame) < end {
 		return frame
 	}
-	frame = bytes.Clone(frame)
-	for range 256 {
-		if valid, _ := lz4.ValidFrameHeader(frame); valid {
-			break
-		}
-		frame[checksumAt]++
+	descriptor := []byte{0x60, 0x70, 0x73} // independent blocks; of up to 4 MiB; the checksum of those two bytes
+	if frame[flagsAt]&hasContentChecksum != 0 {
+		descriptor = []byte{0x64, 0x70, 0xb9}
 	}
-	return frame
+	return slices.Concat(frame[:flagsAt], descriptor, frame[end:])
 }
 
 // snappyReader decodes a block at a time. Java frames many small blocks, while

@@ -35,6 +35,11 @@ var compressors = map[string]compressor{
 		}
 		return framed
 	}},
+	"lz4 as Java writes it": {codecLZ4, through(func(w io.Writer) io.WriteCloser {
+		z := lz4.NewWriter(w)
+		_ = z.Apply(lz4.ChecksumOption(false), lz4.BlockSizeOption(lz4.Block64Kb))
+		return z
+	})},
 	"lz4": {codecLZ4, through(func(w io.Writer) io.WriteCloser { return lz4.NewWriter(w) })},
 	"zstd": {codecZstd, through(func(w io.Writer) io.WriteCloser {
 		encoder, _ := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/IBM/sarama"
+	"github.com/jcmturner/gokrb5/v8/krberror"
 )
 
 // Explain names the cause of err, which is why a new connection failed before
@@ -68,10 +69,7 @@ func IsLoginError(err error) bool {
 		errors.Is(err, sarama.ErrUnsupportedSASLMechanism) || isKerberosError(err)
 }
 
-// isKerberosError goes by the text, because gokrb5's errors wrap nothing.
-func isKerberosError(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "[Root cause: ")
-}
+func isKerberosError(err error) bool { return errors.As(err, new(krberror.Krberror)) }
 
 type explained struct {
 	step  Step
@@ -119,13 +117,11 @@ func (s Settings) explainTLS(err error, first []byte) string {
 		return "the broker's certificate is not valid: " + invalid.Err.Error()
 	}
 	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" {
-		if !strings.Contains(alert.Err.Error(), "certificate") {
-			return fmt.Sprintf("the broker refused the TLS handshake (%v): check the client certificate and the TLS versions", alert.Err)
-		}
 		if s.TLS.CertFile == "" && s.TLS.Cert == "" && s.TLS.KeyFile == "" {
-			return "the broker wants a client certificate (--tls.cert-file and --tls.key-file, or ssl.keystore.location)"
+			return fmt.Sprintf("the broker refused the TLS handshake (%v): give a client certificate "+
+				"(--tls.cert-file and --tls.key-file, or ssl.keystore.location), or check the TLS versions", alert.Err)
 		}
-		return fmt.Sprintf("the broker refused the client certificate (%v)", alert.Err)
+		return fmt.Sprintf("the broker refused the TLS handshake (%v): check the client certificate and the TLS versions", alert.Err)
 	}
 	if len(first) == 0 && hungUp(err) {
 		return "the peer hung up on the TLS handshake, as a plain-text Kafka port does: turn TLS off, or use the TLS port"
@@ -162,20 +158,15 @@ func (s Settings) explainLogin(err error, _ []byte) string {
 	case errors.Is(err, sarama.ErrIllegalSASLState):
 		return "the port takes no SASL login: turn SASL off, or use the SASL port"
 	case refused && (mechanism == OAuth || mechanism == AWSIAM):
-		return "the broker refused the token" + brokerMessage(err)
+		return "the broker refused the token: " + err.Error()
 	case refused && mechanism == Kerberos:
-		return "the broker refused the Kerberos ticket" + brokerMessage(err)
+		return "the broker refused the Kerberos ticket: " + err.Error()
 	case refused:
 		return fmt.Sprintf("the broker refused the login of %q with %s: wrong username or password", s.SASL.Username, mechanism)
 	case isKerberosError(err):
 		return "the Kerberos login failed: " + err.Error()
 	}
 	return ""
-}
-
-func brokerMessage(err error) string {
-	_, words, _ := strings.Cut(err.Error(), sarama.ErrSASLAuthenticationFailed.Error())
-	return words
 }
 
 func (s Settings) explainPeer(err error, first []byte) string {

@@ -5,9 +5,10 @@ import (
 	"cmp"
 	"crypto"
 	"crypto/x509"
+	"encoding/asn1"
 	"errors"
 	"fmt"
-	"strings"
+	"io"
 
 	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
 	"golang.org/x/text/encoding/charmap"
@@ -20,8 +21,9 @@ func (r reader) readJKS(content []byte) (Store, error) {
 	var store Store
 	entries := jks.New(jks.WithOrderedAliases(), jks.WithCaseExactAliases())
 	// The store's password only guards a checksum at the end. Like Java, go on without it.
-	switch err := entries.Load(bytes.NewReader(content), jksPassword(r.Store)); {
-	case err != nil && !strings.Contains(err.Error(), "invalid digest"):
+	rest := bytes.NewReader(content)
+	switch err := entries.Load(rest, jksPassword(r.Store)); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), err != nil && rest.Len() > 0:
 		return store, errors.New("the JKS store is damaged or cut short")
 	case err != nil && r.Store != "":
 		return store, ErrPassword
@@ -59,6 +61,9 @@ func jksPassword(password string) []byte {
 
 // readPKCS12 takes a store with one key, or one with only trusted certificates.
 func (r reader) readPKCS12(content []byte) (Store, error) {
+	if _, err := asn1.Unmarshal(content, new(asn1.RawValue)); err != nil {
+		return Store{}, fmt.Errorf("%w, or is cut short", errUnknownFormat)
+	}
 	password := cmp.Or(r.Store, r.Key)
 	if certificates, err := pkcs12.DecodeTrustStore(content, password); err == nil {
 		return Store{Certificates: certificates}, nil
@@ -70,11 +75,7 @@ func (r reader) readPKCS12(content []byte) (Store, error) {
 		return Store{Certificates: append([]*x509.Certificate{first}, others...), Keys: []crypto.Signer{usable}}, err
 	case errors.Is(err, pkcs12.ErrIncorrectPassword), errors.Is(err, pkcs12.ErrDecryption):
 		return Store{}, ErrPassword
-	case strings.Contains(err.Error(), "error reading P12 data"):
-		return Store{}, fmt.Errorf("%w, or is cut short", errUnknownFormat)
-	case strings.Contains(err.Error(), "private key missing"):
-		return Store{}, errors.New("its certificates are not marked as trusted, so Java ignores them too: give them as PEM, or add them with keytool -importcert")
 	default:
-		return Store{}, fmt.Errorf("%w: %s", err, convertAdvice)
+		return Store{}, fmt.Errorf("%w: give certificates that are not marked as trusted as PEM; of several keys, %s", err, convertAdvice)
 	}
 }
