@@ -20,7 +20,7 @@ const storePassword, keyPassword = secretMark + "-store", secretMark + "-key"
 // fixture is a file made by keytool or OpenSSL. The STORES listener trusts its root, and
 // serves its certificate, which has only the common name "client".
 func fixture(name string) string {
-	path, _ := filepath.Abs(filepath.Join("..", "..", "keystore", "testdata", name))
+	path, _ := filepath.Abs(filepath.Join("..", "..", "source", "kafka", "secure", "keystore", "testdata", name))
 	return path
 }
 
