@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts/words"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Signal names what a finding is about.
@@ -47,8 +48,9 @@ type Finding struct {
 
 	Partitions int // how many partitions are at this level
 
-	value, threshold int64 // a count or nanoseconds, as the signal has it
-	skipped          bool  // records_lost is about a reset, and not about a commit below the log start
+	Measured, Bound int64 // a count or nanoseconds, as the signal has it
+	Auto            bool  // the bound was fitted to the group, and not set by the user
+	Skipped         bool  // records_lost is about a reset, and not about a commit below the log start
 }
 
 // NoPartition is the Partition of what concerns a whole topic or group.
@@ -56,10 +58,10 @@ const NoPartition = -1
 
 // Value is what was measured: a count for lag, records_lost, commit_ahead,
 // rebalance_storm and group_missing, and seconds for the other signals.
-func (f Finding) Value() float64 { return f.Signal.inUnit(f.value) }
+func (f Finding) Value() float64 { return f.Signal.inUnit(f.Measured) }
 
 // Threshold is the bound that Value has reached, in the same unit.
-func (f Finding) Threshold() float64 { return f.Signal.inUnit(f.threshold) }
+func (f Finding) Threshold() float64 { return f.Signal.inUnit(f.Bound) }
 
 func (s Signal) inUnit(n int64) float64 {
 	switch s {
@@ -74,9 +76,9 @@ func (s Signal) inUnit(n int64) float64 {
 func (f Finding) ThresholdText() string {
 	switch f.Signal {
 	case Lag:
-		return fmt.Sprintf("%ss at %s", f.Level, words.Count(f.threshold))
+		return fmt.Sprintf("%ss at %s", f.Level, words.Count(f.Bound))
 	case LagSeconds, CheckpointOverdue, Behind, TopicSilent:
-		return fmt.Sprintf("%ss at %s", f.Level, words.Duration(time.Duration(f.threshold)))
+		return fmt.Sprintf("%ss at %s", f.Level, words.Duration(time.Duration(f.Bound)))
 	default:
 		return ""
 	}
@@ -84,37 +86,37 @@ func (f Finding) ThresholdText() string {
 
 // String gives the reason in plain words.
 func (f Finding) String() string {
-	records, span := words.Count(f.value), words.Duration(time.Duration(f.value))
+	records, span := words.Count(f.Measured), words.Duration(time.Duration(f.Measured))
 	limit := "(" + f.ThresholdText() + ")"
 	switch f.Signal {
 	case Lag:
-		return fmt.Sprintf("partition %d is %s behind %s", f.Partition, words.Records(f.value), limit)
+		return fmt.Sprintf("partition %d is %s behind %s", f.Partition, words.Records(f.Measured), limit)
 	case LagSeconds:
 		return fmt.Sprintf("the first waiting record of partition %d is %s old %s", f.Partition, span, limit)
 	case CheckpointOverdue:
 		return fmt.Sprintf("work on partition %d has waited %s with no new checkpoint %s", f.Partition, span, limit)
 	case RecordsLost:
-		if f.skipped {
-			return fmt.Sprintf("the consumer skipped about %s, which were deleted before it read them, last on partition %d", words.Records(f.value), f.Partition)
+		if f.Skipped {
+			return fmt.Sprintf("the consumer skipped about %s, which were deleted before it read them, last on partition %d", words.Records(f.Measured), f.Partition)
 		}
-		return fmt.Sprintf("retention deleted up to %s of partition %d ahead of the checkpoint", words.Records(f.value), f.Partition)
+		return fmt.Sprintf("retention deleted up to %s of partition %d ahead of the checkpoint", words.Records(f.Measured), f.Partition)
 	case RetentionNear:
 		if f.Level == Page {
-			return fmt.Sprintf("at this pace, retention deletes unread records of partition %d %s", f.Partition, deadline(f.value))
+			return fmt.Sprintf("at this pace, retention deletes unread records of partition %d %s", f.Partition, deadline(f.Measured))
 		}
-		return fmt.Sprintf("retention may delete unread records of partition %d %s", f.Partition, deadline(f.value))
+		return fmt.Sprintf("retention may delete unread records of partition %d %s", f.Partition, deadline(f.Measured))
 	case CommitAhead:
 		return fmt.Sprintf("the commit on partition %d is %s past the end, so records will be skipped", f.Partition, records)
 	case TransactionOpen:
 		return fmt.Sprintf("an open transaction has held partition %d back for %s", f.Partition, span)
 	case OffsetsExpiring:
-		return "the group has stopped with a backlog, and the broker may drop its commits " + deadline(f.value)
+		return "the group has stopped with a backlog, and the broker may drop its commits " + deadline(f.Measured)
 	case Behind:
 		return fmt.Sprintf("partition %d has fallen %s behind and is not catching up %s", f.Partition, span, limit)
 	case TopicSilent:
 		return fmt.Sprintf("nothing has been written to the topic for %s %s", span, limit)
 	case RebalanceStorm:
-		return fmt.Sprintf("the group rebalanced %s times in %s while work was held up", records, words.Duration(RebalanceWindow))
+		return fmt.Sprintf("the group rebalanced %s times in %s while work was held up", records, words.Duration(lag.RebalanceWindow))
 	case GroupMissing:
 		return "expected group is missing"
 	}
@@ -126,4 +128,9 @@ func deadline(left int64) string {
 		return "at any moment"
 	}
 	return "in " + words.Duration(time.Duration(left))
+}
+
+// Missing is the finding about an expected group that does not exist.
+func Missing() Finding {
+	return Finding{Signal: GroupMissing, Level: Page, Partition: NoPartition, Measured: 1, Bound: 1}
 }

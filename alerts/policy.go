@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Match selects groups and topics. A nil pattern matches any name. Patterns
@@ -29,12 +31,8 @@ type Change[T ~int64] struct {
 
 // Apply returns the threshold with the change made.
 func (c Change[T]) Apply(t Threshold[T]) Threshold[T] {
-	if c.Warn != nil {
-		t.Warn = *c.Warn
-	}
-	if c.Page != nil {
-		t.Page = *c.Page
-	}
+	set(&t.Warn, c.Warn)
+	set(&t.Page, c.Page)
 	return t
 }
 
@@ -44,16 +42,16 @@ type Policy struct {
 	Overrides []Override // for each level of each signal, the first match that has it wins
 	Expected  []string   // groups that must exist
 
-	// Learn fits each level that is Auto to the group's own habits, and turns on the pages that
-	// need a history: for retention that is about to strike, and for loss by a live consumer.
-	Learn  bool
+	// Trends turns on the signals that need a history and have no threshold: retention
+	// that is about to strike, loss by a live consumer, and rebalance storms.
+	Trends bool
 	Behind Threshold[time.Duration] // on the delay beyond the usual wait, while the backlog grows
 }
 
 // Learning returns the policy that applies unless a user sets another: every level is Auto.
 func Learning() Policy {
 	auto := Threshold[time.Duration]{Warn: Auto, Page: Auto}
-	return Policy{Learn: true, Behind: auto, Defaults: Thresholds{Lag: Threshold[int64]{Warn: Auto, Page: Auto}, LagSeconds: auto, Checkpoint: auto}}
+	return Policy{Trends: true, Behind: auto, Defaults: Thresholds{Lag: Threshold[int64]{Warn: Auto, Page: Auto}, LagSeconds: auto, Checkpoint: auto}}
 }
 
 // Override changes thresholds for the groups and topics that it matches.
@@ -68,6 +66,13 @@ type Override struct {
 	ExpectRecordsEvery *time.Duration // page when nothing is written for this long; may be Off
 	MaxLevel           *Level         // the highest verdict
 	AutoMaxLevel       bool           // leftovers stay below a page although Match names the group
+	Trends             *bool
+
+	Isolation      *lag.Isolation
+	StartsAtLatest *bool // auto.offset.reset is latest
+	EventTime      *lag.EventTime
+	ShowHeaders    []string
+	Detail         *bool // export every series at the granularity auto
 
 	// Routing may hold captures of the group pattern, such as $1 or ${team}.
 	Routing *Routing
@@ -93,10 +98,3 @@ func (p Policy) Ignores(cluster, group string) bool {
 }
 
 func isConsoleConsumer(group string) bool { return strings.HasPrefix(group, "console-consumer-") }
-
-// Limits returns the thresholds in force for the subject. To ask again and
-// again about one group and topic, keep its Rules.
-func (p Policy) Limits(s Subject) Limits {
-	rules := p.Rules(s.Cluster, s.Group, s.Topic)
-	return rules.Limits(s)
-}

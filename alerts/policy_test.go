@@ -1,6 +1,7 @@
 package alerts_test
 
 import (
+	"fmt"
 	"regexp"
 	"testing"
 	"time"
@@ -16,46 +17,22 @@ func TestEachLevelComesFromTheFirstMatchThatHasIt(t *testing.T) {
 	}}
 	want := alerts.Defaults()
 	want.Lag, want.Checkpoint.Page = alerts.Threshold[int64]{Warn: 2, Page: 4}, alerts.Off
-	if got := policy.Limits(alerts.Subject{Cluster: "prod", Group: "g", Topic: "orders"}); got.Thresholds != want {
+	if got := policy.Rules("prod", "g", "orders"); got.Thresholds != want {
 		t.Errorf("got %+v, want %+v", got.Thresholds, want)
 	}
 }
 
-func TestLeftoversDoNotPageUnlessNamed(t *testing.T) {
-	naming := alerts.Policy{Defaults: alerts.Defaults(), Overrides: []alerts.Override{{Match: alerts.Match{Group: regexp.MustCompile(".")}}}}
-	byTopic := alerts.Policy{Defaults: alerts.Defaults(), Overrides: []alerts.Override{{Match: alerts.Match{Topic: regexp.MustCompile("")}}}}
-	stalled := []alerts.Partition{{Overdue: time.Hour}}
-	level := func(p alerts.Policy, s alerts.Subject) alerts.Level {
-		if findings := p.Limits(s).Judge(stalled, nil); len(findings) > 0 {
-			return findings[0].Level
-		}
-		return alerts.OK
+func TestRoutingTakesCapturesAsText(t *testing.T) {
+	p := alerts.Policy{Overrides: []alerts.Override{
+		{Match: alerts.Match{Topic: regexp.MustCompile("^orders$")}, Routing: &alerts.Routing{Labels: map[string]string{"tier": "$$1"}}},
+		{Match: alerts.Match{Group: regexp.MustCompile(`^(?<team>.*)\.(x)?`)}, Routing: &alerts.Routing{
+			Labels: map[string]string{"team": "${team}", "part": "$2", "tier": "2"}, RunbookURL: "https://wiki.example.com/$1/lag",
+		}},
+	}}
+	if got := fmt.Sprint(p.Rules("", "a/b #ü.app", "orders").Routing); got != "{map[team:a/b #ü tier:$1] https://wiki.example.com/a%2Fb%20%23%C3%BC/lag}" {
+		t.Error(got)
 	}
-
-	for subject, want := range map[alerts.Subject]alerts.Level{
-		{Group: "g"}:                       alerts.Page,
-		{Group: "console-consumer-1"}:      alerts.OK,
-		{Group: "g", MovedOn: true}:        alerts.Warn,
-		{Group: "g", Abandoned: true}:      alerts.Warn,
-		{Group: "g", CommitsAtClose: true}: alerts.Warn,
-	} {
-		if unnamed, named := level(byTopic, subject), level(naming, subject); unnamed != want || named != alerts.Page {
-			t.Errorf("%+v: %s, and %s when named; want %s and page", subject, unnamed, named, want)
-		}
-	}
-
-	expecting := alerts.Policy{Defaults: alerts.Defaults(), Expected: []string{"g"}}
-	if got := level(expecting, alerts.Subject{Group: "g", Abandoned: true}); got != alerts.Page {
-		t.Errorf("an expected group that was abandoned: %s", got)
-	}
-	if got := level(expecting, alerts.Subject{Group: "g", MovedOn: true}); got != alerts.Warn {
-		t.Errorf("a topic that an expected group has left: %s", got)
-	}
-}
-
-func TestWhatCannotPageStillWarns(t *testing.T) {
-	policy := alerts.Policy{Defaults: alerts.Thresholds{Lag: alerts.Threshold[int64]{Warn: alerts.Off, Page: 5}}}
-	if got := policy.Limits(alerts.Subject{MovedOn: true}).Lag; got != (alerts.Threshold[int64]{Warn: 5}) {
-		t.Errorf("got %+v", got)
+	if got := fmt.Sprint(p.GroupRouting("", "pay.x").Labels); got != "map[part:x team:pay tier:2]" {
+		t.Error(got)
 	}
 }

@@ -1,6 +1,9 @@
-// Package alerts turns measurements into verdicts: ok, warn or page, and why.
-// It does no I/O and has no clock. The status page, `lagwatch check` and the
-// shipped Prometheus rules all show the decisions that are made here.
+// Package alerts says what measurements mean: ok, warn or page, and why. It has the policy that
+// users set, and the words of a verdict. Below it, each stage uses only those before it:
+//
+//	baseline ► signal ► cause ► incident
+//
+// Package judge runs them in turn. None of them does I/O or has a clock.
 package alerts
 
 import (
@@ -33,8 +36,7 @@ func (l Level) String() string {
 // Off is the value of a threshold level that never fires.
 const Off = 0
 
-// Auto is the value of a threshold level that a Policy fits to each group. With
-// no history, or unless Policy.Learn is set, it is the level that Defaults has.
+// Auto is the value of a threshold level that is fitted to each group. With no history, it is the level that Defaults has.
 const Auto = math.MinInt64
 
 // Threshold holds the values at which one signal warns and pages.
@@ -53,8 +55,8 @@ func (t Threshold[T]) Validate() error {
 	return nil
 }
 
-// at is the value of one level.
-func (t Threshold[T]) at(level Level) T {
+// At is the value of one level.
+func (t Threshold[T]) At(level Level) T {
 	if level == Page {
 		return t.Page
 	}
@@ -76,9 +78,9 @@ func (t Threshold[T]) Judge(partitions ...T) Level {
 	return level
 }
 
-// capped keeps the threshold from passing the ceiling. What would have paged
+// Capped keeps the threshold from passing the ceiling. What would have paged
 // still warns, even where the warning is off.
-func (t Threshold[T]) capped(ceiling Level) Threshold[T] {
+func (t Threshold[T]) Capped(ceiling Level) Threshold[T] {
 	switch {
 	case ceiling == OK:
 		return Threshold[T]{}
@@ -106,4 +108,20 @@ func Defaults() Thresholds {
 		LagSeconds: Threshold[time.Duration]{Warn: time.Hour, Page: Off},
 		Checkpoint: Threshold[time.Duration]{Warn: 10 * time.Minute, Page: 30 * time.Minute},
 	}
+}
+
+// Fill replaces the levels that are Auto, and keeps them on their own side of one that the user set.
+func (t Threshold[T]) Fill(auto Threshold[T]) Threshold[T] {
+	filled := t
+	if t.Page == Auto {
+		if filled.Page = auto.Page; auto.Page != Off {
+			filled.Page = max(auto.Page, t.Warn)
+		}
+	}
+	if t.Warn == Auto {
+		if filled.Warn = auto.Warn; t.Page > 0 {
+			filled.Warn = min(auto.Warn, t.Page)
+		}
+	}
+	return filled
 }

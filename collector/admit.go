@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -30,19 +31,19 @@ func (c *cycle) admit(groups []lag.GroupReading) (admitted []*lag.GroupReading, 
 			continue
 		}
 
-		rules := c.rules.group(g.Name)
+		rules := c.judge.Book.Group(g.Name)
 		u := Unmeasured{Name: g.Name, Reason: Failed, Err: g.Err}
 		switch {
 		case g.Err == nil:
 			u.Reason, u.Err = OverSeriesCap, errSeriesCap
-			delete(c.memory.Groups, g.Name)
+			delete(c.meter.Groups, g.Name)
 		case errors.Is(g.Err, errors.ErrUnsupported):
 			u.Reason = Unsupported
-		case errors.Is(g.Err, lag.ErrDenied) && !rules.named:
+		case errors.Is(g.Err, lag.ErrDenied) && !rules.Named:
 			u.Reason = Denied
 		}
-		if rules.routing.Labels != nil || rules.routing.RunbookURL != "" {
-			u.Routing = &rules.routing
+		if rules.Routing.Labels != nil || rules.Routing.RunbookURL != "" {
+			u.Routing = &rules.Routing
 		}
 		leftOut = append(leftOut, u)
 	}
@@ -65,13 +66,13 @@ func (c *cycle) overCap(groups []lag.GroupReading) map[*lag.GroupReading]bool {
 	}
 
 	dropped := map[*lag.GroupReading]bool{}
-	for _, goesNow := range []func(*groupRules) bool{
-		func(r *groupRules) bool { return r.ignored },
-		func(r *groupRules) bool { return !r.named },
-		func(r *groupRules) bool { return !r.namedExactly },
+	for _, goesNow := range []func(*alerts.GroupRules) bool{
+		func(r *alerts.GroupRules) bool { return r.Ignored },
+		func(r *alerts.GroupRules) bool { return !r.Named },
+		func(r *alerts.GroupRules) bool { return !r.NamedExactly },
 	} {
 		for i := range slices.Backward(groups) {
-			if g := &groups[i]; excess > 0 && !dropped[g] && goesNow(c.rules.group(g.Name)) {
+			if g := &groups[i]; excess > 0 && !dropped[g] && goesNow(c.judge.Book.Group(g.Name)) {
 				dropped[g] = true
 				excess -= c.mostSeries(g)
 			}

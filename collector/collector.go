@@ -10,7 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lagwatch/lagwatch/internal/clocks"
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -26,17 +27,17 @@ type Collector struct {
 	latest   atomic.Pointer[Snapshot]
 
 	// Only the collecting goroutine uses these.
-	memory   memory
-	rules    *rulebook
-	queue    lookupQueue
-	scratch  scratch
+	meter    lag.Meter
+	judge    judge.Judge
+	judgedBy *Settings
 	changes  changeLogger
 	failures int
 }
 
 // New returns a collector that has measured nothing yet. log may be nil.
 func New(source lag.Source, settings Settings, log *slog.Logger) *Collector {
-	c := &Collector{source: source, memory: newMemory(), changes: newChangeLogger(log)}
+	c := &Collector{source: source, changes: newChangeLogger(log)}
+	c.Restore(lag.NewMemory(), judge.Memory{})
 	c.Configure(settings)
 	return c
 }
@@ -47,6 +48,15 @@ func (c *Collector) Configure(settings Settings) {
 		settings.Interval = defaultInterval
 	}
 	c.settings.Store(&settings)
+}
+
+// Memory returns the clocks and all that was learnt. Use it only between cycles, such as from Run's published.
+func (c *Collector) Memory() (*lag.Memory, judge.Memory) { return c.meter.Memory, c.judge.Memory }
+
+// Restore takes on what an earlier collector knew. Call it before the first cycle, which holds it against
+// the cluster: a commit that has moved, a topic that was created anew and another cluster each void their part.
+func (c *Collector) Restore(measured *lag.Memory, judged judge.Memory) {
+	c.meter.Memory, c.judge.Memory = measured, judged
 }
 
 // Snapshot returns the latest snapshot, or nil before the first cycle has ended.
@@ -99,12 +109,11 @@ func (c *Collector) Collect(ctx context.Context) *Snapshot {
 }
 
 func (c *Collector) measure(ctx context.Context, settings *Settings, reading *lag.Reading, began time.Time) *Snapshot {
-	now := settings.now()
-	if c.rules == nil || c.rules.settings != settings {
-		c.rules = newRulebook(settings)
+	if c.judgedBy != settings {
+		c.judgedBy, c.judge.Book = settings, alerts.NewRulebook(settings.Cluster, settings.Policy)
 	}
-	cycle := cycle{settings, c.rules, reading, &c.memory, &c.queue, &c.scratch, clocks.At(began), clocks.At(now)}
-	return cycle.run(ctx, c.source)
+	cycle := cycle{settings, reading, &c.meter, &c.judge, lag.At(settings.now())}
+	return cycle.run(lag.At(began), func(probes []lag.Probe) { c.source.Peek(ctx, probes) })
 }
 
 // afterFailure carries the last values over a short outage, so that one missed

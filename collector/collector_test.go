@@ -65,12 +65,12 @@ func TestOnlyAFullListingDeletes(t *testing.T) {
 	reading = groupsNamed("a")
 	reading.ListingError = errors.New("loading")
 	want(t, "verdicts on presence", len(c.Collect(t.Context()).Present), 0)
-	want(t, "groups remembered", len(c.memory.Groups), 2)
+	want(t, "groups remembered", len(c.meter.Groups), 2)
 
 	reading = groupsNamed("a")
 	reading.Logs = nil
 	want(t, "presence", fmt.Sprint(c.Collect(t.Context()).Present), "map[b:false]")
-	want(t, "groups, their topics and topics remembered", [...]int{len(c.memory.Groups), len(c.memory.Groups["a"].Readers), len(c.memory.Topics)}, [...]int{1, 0, 0})
+	want(t, "groups, their topics and topics remembered", [...]int{len(c.meter.Groups), len(c.meter.Groups["a"].Readers), len(c.meter.Topics)}, [...]int{1, 0, 0})
 }
 
 func TestGroupWithoutMembersDoesNotPageWhileItsTimesLoad(t *testing.T) {
@@ -88,5 +88,5 @@ func TestIdlePartitionsDoNotHideAnUnknownAge(t *testing.T) {
 	reading.Logs["t"].Partitions = []lag.LogPartition{{End: 100, Stable: 100}, {End: 4, Stable: 4}}
 	reading.Groups[0].Commits["t"] = []lag.Commit{{Offset: 4}, {Offset: 4}}
 	snapshot := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Interval: interval}, nil).Collect(t.Context())
-	want(t, "worst age", snapshot.Groups[0].Topics[0].MaxAge, nil)
+	want(t, "worst age", snapshot.Groups[0].Topics[0].MaxAge, lag.Unknown)
 }

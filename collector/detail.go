@@ -46,10 +46,10 @@ func (c *cycle) chooseDetail(s *Snapshot) {
 			if c.settings.Granularity != Automatic {
 				continue
 			}
-			switch r := c.memory.Groups[s.Groups[i].Name].Readers[t.Topic]; {
-			case r.consumer.detail:
+			switch {
+			case t.Detail:
 				candidates = append(candidates, candidate{t, 3})
-			case r.TroubleAt != 0 && c.now.Since(r.TroubleAt) < detailLingers:
+			case t.TroubleAt != 0 && c.now.Since(t.TroubleAt) < detailLingers:
 				candidates = append(candidates, candidate{t, int(t.Level())})
 			default:
 				t.detail = fewSeries

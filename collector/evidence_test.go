@@ -1,15 +1,11 @@
 package collector
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,8 +27,8 @@ func TestCommitPastStableIsMeasuredToTheEnd(t *testing.T) {
 		c.Collect(t.Context())
 		time.Sleep(2 * time.Hour)
 		topic := &c.Collect(t.Context()).Groups[0].Topics[0]
-		want(t, "window", *topic.MaxWindow, 4000)
-		want(t, "overdue", *topic.MaxOverdue, 2*time.Hour)
+		want(t, "window", topic.MaxWindow, 4000)
+		want(t, "overdue", topic.MaxOverdue, 2*time.Hour)
 		want(t, "verdict", topic.Level(), alerts.Page)
 	})
 }
@@ -45,7 +41,7 @@ func TestLossShowsBesideAnUnmeasuredPartition(t *testing.T) {
 
 func TestSumsSaturate(t *testing.T) {
 	topic := collectOnce(t, make([]lag.LogPartition, 2), lag.Commit{Offset: math.MaxInt64}, lag.Commit{Offset: math.MaxInt64}).Groups[0].Topics[0]
-	want(t, "ahead and commits", [2]int64{*topic.Ahead, *topic.CommitSum}, [2]int64{math.MaxInt64, math.MaxInt64})
+	want(t, "ahead and commits", [2]int64{topic.Ahead, topic.CommitSum}, [2]int64{math.MaxInt64, math.MaxInt64})
 }
 
 func TestZeroIntervalIsTheDefault(t *testing.T) {
@@ -86,7 +82,7 @@ func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 		after(0, member)
 		after(interval, member)
 		want(t, "with no members", fmt.Sprint(after(30*time.Minute, empty)), "[page]")
-		want(t, "once the broker has dropped it", fmt.Sprint(after(groupOutlivesListing-time.Second)), "[page]")
+		want(t, "once the broker has dropped it", fmt.Sprint(after(time.Hour-time.Second)), "[page]")
 		want(t, "an hour later", fmt.Sprint(after(time.Second)), "[]")
 
 		after(0, member)
@@ -193,54 +189,4 @@ func TestNoMissingInputTurnsAPageIntoAPlainOK(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestSavedStateIsHeldAgainstTheCluster(t *testing.T) {
-	for change, c := range map[string]struct {
-		do      func(*lag.Reading)
-		overdue time.Duration
-	}{
-		"nothing":                {func(*lag.Reading) {}, time.Hour},
-		"the commit moved":       {func(r *lag.Reading) { r.Groups[0].Commits["t"][0].Offset++ }, 0},
-		"another topic id":       {func(r *lag.Reading) { r.Logs["t"].ID = "new" }, 0},
-		"no id, and a lower end": {func(r *lag.Reading) { r.Logs["t"] = &lag.Log{Partitions: []lag.LogPartition{{Stable: 50, End: 50}}} }, 0},
-		"another cluster":        {func(r *lag.Reading) { r.ClusterID = "new" }, 0},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			reading := groupsNamed("g")
-			reading.ClusterID, reading.Logs["t"] = "old", &lag.Log{ID: "old", Partitions: []lag.LogPartition{{Stable: 100, End: 100}}}
-			source, saved := sourceFunc(func() *lag.Reading { return reading }), new(bytes.Buffer)
-			before, after := New(source, Settings{}, nil), New(source, Settings{}, nil)
-			before.Collect(t.Context())
-			want(t, "saving", before.SaveState(saved), nil)
-
-			time.Sleep(time.Hour)
-			c.do(reading)
-			want(t, "loading", after.LoadState(saved), nil)
-			p := after.Collect(t.Context()).Groups[0].Topics[0].Partitions[0]
-			want(t, change, p.Overdue, c.overdue)
-			want(t, change+": a restart passes for a commit", p.LastCommit.IsZero(), true)
-		})
-	}
-}
-
-// The oracle tries every pattern on every name.
-func TestRulebookFindsEveryMatch(t *testing.T) {
-	var settings Settings
-	for _, pattern := range []string{`.*-app7-.*`, `^(?i:Billing)-x`, `a|b-`, `^(ab)+c?-`, `x-(app7|b)$`, `é-\d`, `(?s:x-b)`} {
-		settings.Policy.Overrides = append(settings.Policy.Overrides, alerts.Override{Match: alerts.Match{Group: regexp.MustCompile(pattern)}})
-	}
-	book, random := newRulebook(&settings), rand.New(rand.NewPCG(1, 2))
-	parts := []string{"-", "app7", "billing", "x", "a", "b", "c", "é", "1"}
-	for range 5000 {
-		picked := make([]string, random.IntN(6))
-		for i := range picked {
-			picked[i] = parts[random.IntN(len(parts))]
-		}
-		name := strings.Join(picked, "")
-		matching := slices.DeleteFunc(slices.Clone(settings.Policy.Overrides), func(o alerts.Override) bool { return !o.Match.Group.MatchString(name) })
-		if got := book.group(name).policy.Overrides; !slices.Equal(got, matching) {
-			t.Fatalf("%q: got %v, want %v", name, got, matching)
-		}
-	}
 }

@@ -4,14 +4,15 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-// gauge is one metric family about a T. Its value is not ok where it is
-// unknown, and the series is then absent. A name that ends in _total is a counter.
+// gauge is one metric family about a T. Where its value is lag.Unknown,
+// the series is absent. A name that ends in _total is a counter.
 type gauge[T any] struct {
 	name, help string
-	value      func(*T) (value float64, ok bool)
+	value      func(*T) float64
 }
 
 const (
@@ -19,87 +20,87 @@ const (
 	topicPrefix = "kafka_topic_"
 )
 
-var partitionGauges = []gauge[Partition]{
+var partitionGauges = []gauge[lag.Partition]{
 	{groupPrefix + "lag", "Offsets between the commit and the high watermark.",
-		func(p *Partition) (float64, bool) { return float64(p.Lag), p.Measured }},
+		func(p *lag.Partition) float64 { return float64(p.Lag) }},
 	{groupPrefix + "current_offset", "The committed offset.",
-		func(p *Partition) (float64, bool) { return float64(p.Commit), p.Committed() }},
+		func(p *lag.Partition) float64 { return when(p.Committed(), float64(p.Commit)) }},
 	{groupPrefix + "replay_window_records", "Offsets that a restart would be handed now.",
-		func(p *Partition) (float64, bool) { return float64(p.Window), p.Measured }},
+		func(p *lag.Partition) float64 { return float64(p.Window) }},
 	{groupPrefix + "lag_seconds", "Age of the first record in the replay window; 0 when it is empty.",
-		func(p *Partition) (float64, bool) { return p.Age.Seconds(), p.AgeKnown }},
+		func(p *lag.Partition) float64 { return seconds(p.Age) }},
 	{groupPrefix + "last_commit_timestamp_seconds", "Time of the last decided commit.",
-		func(p *Partition) (float64, bool) { return timestamp(p.LastCommit) }},
+		func(p *lag.Partition) float64 { return timestamp(p.LastCommit) }},
 	{groupPrefix + "checkpoint_overdue_seconds", "How long work has waited without the checkpoint moving.",
-		func(p *Partition) (float64, bool) { return p.Overdue.Seconds(), p.overdueKnown() }},
+		func(p *lag.Partition) float64 { return seconds(p.KnownOverdue()) }},
 }
 
 // essentialGauges are exported at every level of detail.
 var essentialGauges = []gauge[GroupTopic]{
 	{groupPrefix + "lag_sum", "Sum of lag over all partitions.",
-		func(t *GroupTopic) (float64, bool) { return count(t.LagSum) }},
+		func(t *GroupTopic) float64 { return float64(t.LagSum) }},
 	{groupPrefix + "waiting_records", "Sum of the replay windows: 0 when drained.",
-		func(t *GroupTopic) (float64, bool) { return count(t.Waiting) }},
+		func(t *GroupTopic) float64 { return float64(t.Waiting) }},
 	{groupPrefix + "committed_records_total", "How far the commits have moved forward. A rewind adds nothing.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Committed), true }},
+		func(t *GroupTopic) float64 { return float64(t.Committed) }},
 	{groupPrefix + "max_lag", "Lag of the worst partition.",
-		func(t *GroupTopic) (float64, bool) { return count(t.MaxLag) }},
+		func(t *GroupTopic) float64 { return float64(t.MaxLag) }},
 	{groupPrefix + "max_lag_seconds", "Lag in seconds of the worst partition.",
-		func(t *GroupTopic) (float64, bool) { return seconds(t.MaxAge) }},
+		func(t *GroupTopic) float64 { return seconds(t.MaxAge) }},
 	{groupPrefix + "max_checkpoint_overdue_seconds", "Checkpoint overdue of the worst partition.",
-		func(t *GroupTopic) (float64, bool) { return seconds(t.MaxOverdue) }},
+		func(t *GroupTopic) float64 { return seconds(t.MaxOverdue) }},
 	{groupPrefix + "max_alert_level", "0 raises no alert, 1 warns at most, 2 may page.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Limits.Ceiling), true }},
+		func(t *GroupTopic) float64 { return float64(t.Limits.Ceiling) }},
 	{groupPrefix + "newest_commit_timestamp_seconds", "Time of the latest commit on any partition.",
-		func(t *GroupTopic) (float64, bool) { return timestamp(t.NewestCommit) }},
+		func(t *GroupTopic) float64 { return timestamp(t.NewestCommit) }},
 }
 
 // exceptionGauges are mostly 0, and a healthy group then goes without them at the granularity Automatic.
 var exceptionGauges = []gauge[GroupTopic]{
 	{groupPrefix + "drain_seconds", "Time until the backlog is gone, at the pace at which it shrinks; 0 when nothing waits.",
-		func(t *GroupTopic) (float64, bool) { return seconds(t.Drain) }},
+		func(t *GroupTopic) float64 { return seconds(t.Drain) }},
 	{groupPrefix + "unmeasured_partitions", "Partitions whose offsets are unknown.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Unmeasured), true }},
+		func(t *GroupTopic) float64 { return float64(t.Unmeasured) }},
 	{groupPrefix + "estimated_partitions", "Partitions whose first waiting record was not read.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Estimated), true }},
+		func(t *GroupTopic) float64 { return float64(t.Estimated) }},
 	{groupPrefix + "unjudged_partitions", "Partitions where work may have waited for longer than checkpoint overdue shows.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Unjudged), t.Unjudged > 0 }},
+		func(t *GroupTopic) float64 { return when(t.Unjudged > 0, float64(t.Unjudged)) }},
 	{groupPrefix + "lost_records", "Offsets deleted before they were checkpointed.",
-		func(t *GroupTopic) (float64, bool) { return count(t.Lost) }},
+		func(t *GroupTopic) float64 { return float64(t.Lost) }},
 	{groupPrefix + "confirmed_lost_records", "Lost offsets, without gaps that may be only transaction markers.",
-		func(t *GroupTopic) (float64, bool) { return count(t.ConfirmedLost) }},
+		func(t *GroupTopic) float64 { return float64(t.ConfirmedLost) }},
 	{groupPrefix + "skipped_records_total", "Records that a live consumer was reset past, because they had been deleted.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Skipped), t.Lost != nil || t.Skipped > 0 }},
+		func(t *GroupTopic) float64 { return when(t.Lost != lag.Unknown || t.Skipped > 0, float64(t.Skipped)) }},
 	{groupPrefix + "ahead_records", "Offsets by which commits lie past the end. The group will skip them.",
-		func(t *GroupTopic) (float64, bool) { return count(t.Ahead) }},
+		func(t *GroupTopic) float64 { return float64(t.Ahead) }},
 }
 
 // detailGauges are for whoever looks into one group.
 var detailGauges = []gauge[GroupTopic]{
 	{groupPrefix + "current_offset_sum", "Sum of the committed offsets.",
-		func(t *GroupTopic) (float64, bool) { return count(t.CommitSum) }},
+		func(t *GroupTopic) float64 { return float64(t.CommitSum) }},
 	{groupPrefix + "max_replay_window_records", "Replay window of the worst partition.",
-		func(t *GroupTopic) (float64, bool) { return count(t.MaxWindow) }},
+		func(t *GroupTopic) float64 { return float64(t.MaxWindow) }},
 	{groupPrefix + "uncommitted_partitions", "Partitions with no commit.",
-		func(t *GroupTopic) (float64, bool) { return float64(t.Uncommitted), true }},
+		func(t *GroupTopic) float64 { return float64(t.Uncommitted) }},
 	{groupPrefix + "event_time_fallback_partitions", "Partitions whose first waiting record has no usable event-time header.",
-		func(t *GroupTopic) (float64, bool) { return count(t.EventTimeFallbacks) }},
+		func(t *GroupTopic) float64 { return float64(t.EventTimeFallbacks) }},
 	{groupPrefix + "retention_headroom_seconds", "Time until retention.ms may delete a waiting record.",
-		func(t *GroupTopic) (float64, bool) { return seconds(t.Headroom) }},
+		func(t *GroupTopic) float64 { return seconds(t.Headroom) }},
 	{groupPrefix + "retention_headroom_threshold_seconds", "Headroom at or below it warns: a fifth of retention.ms.",
-		func(t *GroupTopic) (float64, bool) {
-			return t.Limits.Headroom.Seconds(), t.Limits.Headroom != alerts.Off
+		func(t *GroupTopic) float64 {
+			return when(t.Limits.Headroom != alerts.Off, t.Limits.Headroom.Seconds())
 		}},
 	{groupPrefix + "usual_wait_seconds", "The longest wait for a checkpoint that recurs.",
-		func(t *GroupTopic) (float64, bool) { return seconds(t.UsualWait) }},
+		func(t *GroupTopic) float64 { return seconds(t.UsualWait) }},
 	{groupPrefix + "delay_seconds", "How long the first waiting record has been in the log, by sampled end offsets.",
-		func(t *GroupTopic) (float64, bool) { return seconds(t.Delay) }},
+		func(t *GroupTopic) float64 { return seconds(t.Delay) }},
 	{groupPrefix + "written_records_per_second", "The rate at which the topic is written.",
-		func(t *GroupTopic) (float64, bool) { return count(t.WriteRate) }},
+		func(t *GroupTopic) float64 { return float64(t.WriteRate) }},
 	{groupPrefix + "committed_records_per_second", "The rate at which the commits move forward.",
-		func(t *GroupTopic) (float64, bool) { return count(t.CommitRate) }},
+		func(t *GroupTopic) float64 { return float64(t.CommitRate) }},
 	{groupPrefix + "in_flight_records", "Offsets in a batch that was begun and not committed. A crash repeats them.",
-		func(t *GroupTopic) (float64, bool) { return count(t.InFlight) }},
+		func(t *GroupTopic) float64 { return float64(t.InFlight) }},
 }
 
 var thresholdLevels = []alerts.Level{alerts.Warn, alerts.Page}
@@ -107,31 +108,31 @@ var thresholdLevels = []alerts.Level{alerts.Warn, alerts.Page}
 var thresholdGauges = []struct {
 	name, help string
 	signal     alerts.Signal
-	levels     func(*alerts.Limits) (warn, page float64)
+	levels     func(*signal.Limits) (warn, page float64)
 }{
 	{groupPrefix + "lag_threshold", "The threshold in force on lag.", alerts.Lag,
-		func(l *alerts.Limits) (float64, float64) { return float64(l.Lag.Warn), float64(l.Lag.Page) }},
+		func(l *signal.Limits) (float64, float64) { return float64(l.Lag.Warn), float64(l.Lag.Page) }},
 	{groupPrefix + "lag_threshold_seconds", "The threshold in force on lag in seconds.", alerts.LagSeconds,
-		func(l *alerts.Limits) (float64, float64) {
+		func(l *signal.Limits) (float64, float64) {
 			return l.LagSeconds.Warn.Seconds(), l.LagSeconds.Page.Seconds()
 		}},
 	{groupPrefix + "checkpoint_overdue_threshold_seconds", "The threshold in force on checkpoint overdue.", alerts.CheckpointOverdue,
-		func(l *alerts.Limits) (float64, float64) {
+		func(l *signal.Limits) (float64, float64) {
 			return l.Checkpoint.Warn.Seconds(), l.Checkpoint.Page.Seconds()
 		}},
 	{groupPrefix + "behind_threshold_seconds", "The threshold in force on the delay, while the backlog grows.", alerts.Behind,
-		func(l *alerts.Limits) (float64, float64) { return l.Behind.Warn.Seconds(), l.Behind.Page.Seconds() }},
+		func(l *signal.Limits) (float64, float64) { return l.Behind.Warn.Seconds(), l.Behind.Page.Seconds() }},
 }
 
 var groupGauges = []gauge[Group]{
 	{groupPrefix + "members", "Live members.",
-		func(g *Group) (float64, bool) { return float64(g.Members), g.Members >= 0 }},
+		func(g *Group) float64 { return float64(g.Members) }},
 	{groupPrefix + "offsets_expiry_timestamp_seconds", "The earliest that the broker may drop the commits of a group with no members.",
-		func(g *Group) (float64, bool) { return timestamp(g.OffsetsExpire) }},
+		func(g *Group) float64 { return timestamp(lag.At(g.OffsetsExpire)) }},
 	{groupPrefix + "restore_records", "Changelog records that a Streams group has left to restore.",
-		func(g *Group) (float64, bool) { return count(g.LeftToRestore) }},
+		func(g *Group) float64 { return float64(g.LeftToRestore) }},
 	{groupPrefix + "rebalances_total", "Rebalances seen.",
-		func(g *Group) (float64, bool) { return float64(g.Rebalances), g.Members >= 0 && g.detailed() }},
+		func(g *Group) float64 { return when(g.Members >= 0 && g.detailed(), float64(g.Rebalances)) }},
 }
 
 // The most series that a group, and a group on a topic, can have without those of partitions.
@@ -144,56 +145,40 @@ var (
 
 var topicGauges = []gauge[Topic]{
 	{topicPrefix + "produced_records_total", "How far the high watermarks have grown.",
-		func(t *Topic) (float64, bool) { return float64(t.Produced), true }},
+		func(t *Topic) float64 { return float64(t.Produced) }},
 	{topicPrefix + "open_transaction_seconds", "The longest that an open transaction has held a partition's stable offset still.",
-		func(t *Topic) (float64, bool) { return t.OpenTransaction.Seconds(), true }},
+		func(t *Topic) float64 { return t.OpenTransaction.Seconds() }},
 }
 
 var logGauges = []gauge[lag.LogPartition]{
 	{topicPrefix + "partition_current_offset", "The high watermark.",
-		func(p *lag.LogPartition) (float64, bool) { return float64(p.End), p.End >= 0 }},
+		func(p *lag.LogPartition) float64 { return when(p.End >= 0, float64(p.End)) }},
 	{topicPrefix + "partition_oldest_offset", "The log start offset.",
-		func(p *lag.LogPartition) (float64, bool) { return float64(p.Start), p.Start >= 0 }},
+		func(p *lag.LogPartition) float64 { return when(p.Start >= 0, float64(p.Start)) }},
 	{topicPrefix + "partition_unstable_records", "Offsets held back by an open transaction.",
-		func(p *lag.LogPartition) (float64, bool) {
-			return float64(max(0, p.End-p.Stable)), p.End >= 0 && p.Stable >= 0
+		func(p *lag.LogPartition) float64 {
+			return when(p.End >= 0 && p.Stable >= 0, float64(max(0, p.End-p.Stable)))
 		}},
 }
 
 var healthGauges = []gauge[Snapshot]{
 	{"lagwatch_up", "1 when the last cycle reached the cluster.",
-		func(s *Snapshot) (float64, bool) { return oneIf(s.Err == nil), true }},
+		func(s *Snapshot) float64 { return oneIf(s.Err == nil) }},
 	{"lagwatch_last_success_timestamp_seconds", "When the cluster was last measured.",
-		func(s *Snapshot) (float64, bool) { return timestamp(s.LastSuccess) }},
+		func(s *Snapshot) float64 { return timestamp(lag.At(s.LastSuccess)) }},
 	{"lagwatch_collect_duration_seconds", "How long the last cycle took.",
-		func(s *Snapshot) (float64, bool) { return s.Took.Seconds(), true }},
+		func(s *Snapshot) float64 { return s.Took.Seconds() }},
 	{"lagwatch_collect_interval_seconds", "The time between cycles.",
-		func(s *Snapshot) (float64, bool) { return s.Interval.Seconds(), true }},
+		func(s *Snapshot) float64 { return s.Interval.Seconds() }},
 	{"lagwatch_stale_after_seconds", "The age from which the last measurement counts as stale.",
-		func(s *Snapshot) (float64, bool) { return s.StaleAfter().Seconds(), true }},
+		func(s *Snapshot) float64 { return s.StaleAfter().Seconds() }},
 	{"lagwatch_over_detail_budget", "Groups on topics that go without detail, because the budget for it is spent.",
-		func(s *Snapshot) (float64, bool) { return float64(s.overDetailBudget), s.granularity == Automatic }},
+		func(s *Snapshot) float64 { return when(s.granularity == Automatic, float64(s.overDetailBudget)) }},
 	{"lagwatch_group_listing_complete", "0 when some coordinator could not list its groups.",
-		func(s *Snapshot) (float64, bool) { return oneIf(s.ListingError == nil), s.Err == nil }},
+		func(s *Snapshot) float64 { return when(s.Err == nil, oneIf(s.ListingError == nil)) }},
 	{"lagwatch_shards", "How many shards share the cluster.",
-		func(s *Snapshot) (float64, bool) { return float64(max(1, s.Shard.Count)), true }},
+		func(s *Snapshot) float64 { return float64(max(1, s.Shard.Count)) }},
 }
-
-func count[T int | int64 | float64](n *T) (float64, bool) {
-	if n == nil {
-		return 0, false
-	}
-	return float64(*n), true
-}
-
-func seconds(d *time.Duration) (float64, bool) {
-	if d == nil {
-		return 0, false
-	}
-	return d.Seconds(), true
-}
-
-func timestamp(t time.Time) (float64, bool) { return float64(t.UnixMilli()) / 1000, !t.IsZero() }
 
 func oneIf(holds bool) float64 {
 	if holds {
@@ -201,3 +186,14 @@ func oneIf(holds bool) float64 {
 	}
 	return 0
 }
+
+func when(known bool, value float64) float64 {
+	if !known {
+		return lag.Unknown
+	}
+	return value
+}
+
+func seconds(d time.Duration) float64 { return when(d != lag.Unknown, d.Seconds()) }
+
+func timestamp(t lag.Instant) float64 { return when(t != 0, float64(t)/1000) }

@@ -45,8 +45,8 @@ func (s *subjects) findings() []finding {
 	for _, r := range s.readers {
 		for i, f := range r.of.Findings {
 			found := finding{Finding: f, labels: r.labels, cause: r.of.Diagnosis.Cause, routing: &r.of.Routing, byTopic: r.of.detail == noPartitions}
-			if a := r.of.advice; a != nil && i < len(a.thresholds) {
-				found.threshold, found.advice = a.thresholds[i], a.text
+			if a := r.of.Advice; a != nil && i < len(a.Thresholds) {
+				found.threshold, found.advice = a.Thresholds[i], a.Text
 			}
 			all = append(all, found)
 		}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/clocks"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -16,7 +15,7 @@ func TestQuietNight(t *testing.T) {
 		w.commitTo(10)
 		_, p := w.watch(8 * time.Hour)
 		want(t, "overdue when idle", p.Overdue, 0)
-		want(t, "seconds when idle", p.AgeKnown && p.Age == 0, true)
+		want(t, "seconds when idle", p.Age == 0, true)
 
 		w.write(1, time.Now().AddDate(-1, 0, 0))
 		_, p = w.watch(interval)
@@ -50,7 +49,7 @@ func TestRestartDuringAStall(t *testing.T) {
 		w.restart()
 		_, p = w.watch(time.Minute)
 		want(t, "overdue with no commit times", p.Overdue, time.Minute)
-		want(t, "a restart passes for a commit", p.LastCommit.IsZero(), true)
+		want(t, "a restart passes for a commit", p.LastCommit, 0)
 
 		w.noTimes = false
 		_, p = w.look()
@@ -67,7 +66,7 @@ func TestSlowProgressIsNotOverdue(t *testing.T) {
 			_, p := w.watch(time.Minute)
 			want(t, "overdue", p.Overdue, time.Minute)
 			if offset > 0 {
-				want(t, "age of the commit that was seen", time.Since(p.LastCommit), time.Minute)
+				want(t, "age of the commit that was seen", time.Since(p.LastCommit.Time()), time.Minute)
 			}
 		}
 		w.commitTo(20)
@@ -98,7 +97,7 @@ func TestWaitHoldsWhenRetentionDeletesEverything(t *testing.T) {
 		topic, p := w.watch(time.Minute)
 		want(t, "window", p.Window, 0)
 		want(t, "overdue", p.Overdue, 2*time.Minute)
-		want(t, "a small loss that was seen to be records", *topic.ConfirmedLost, 3)
+		want(t, "a small loss that was seen to be records", topic.ConfirmedLost, 3)
 	})
 }
 
@@ -119,13 +118,13 @@ func TestDeletedMarkersAreNoLoss(t *testing.T) {
 
 				w.start = int64(len(w.log))
 				topic, _ = w.watch(time.Hour)
-				want(t, "lost", *topic.Lost, int64(c.markers))
+				want(t, "lost", topic.Lost, int64(c.markers))
 				want(t, "verdict once they are deleted", level(topic), alerts.OK)
 
 				w.write(1, time.Now())
 				topic, p := w.watch(time.Minute)
 				want(t, "overdue once the gap grows", p.Overdue, time.Minute)
-				want(t, "confirmed loss", *topic.ConfirmedLost, 0)
+				want(t, "confirmed loss", topic.ConfirmedLost, 0)
 			})
 		})
 	}
@@ -138,7 +137,7 @@ func TestUnreadGapPastTheLimitWaits(t *testing.T) {
 		w.commitTo(0)
 		_, p := w.watch(time.Minute)
 		want(t, "overdue", p.Overdue, time.Minute)
-		want(t, "seconds are known before the samples reach", p.AgeKnown, false)
+		want(t, "seconds are known before the samples reach", p.Age, lag.Unknown)
 
 		w.noRead = false
 		_, p = w.look()
@@ -159,7 +158,7 @@ func TestEstimatedSecondsStayNearTheTruth(t *testing.T) {
 		_, p := w.look()
 		want(t, "estimated", p.Estimated, true)
 		want(t, "within an interval of two hours", (p.Age-2*time.Hour).Abs() <= interval, true)
-		want(t, "samples kept", len(w.collector.memory.Topics["t"].Partitions[0].Samples), clocks.MaxSamples)
+		want(t, "samples kept", len(w.collector.meter.Topics["t"].Partitions[0].Samples), 32)
 	})
 }
 

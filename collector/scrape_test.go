@@ -4,13 +4,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -19,9 +17,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector/exposition"
@@ -107,27 +102,6 @@ func TestGoldenScrape(t *testing.T) {
 	})
 }
 
-func TestARegistryGathersWhatTheExporterServes(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := everyKind(t)
-		registry := prometheus.NewPedanticRegistry()
-		registry.MustRegister(c.Metrics())
-		gathered, err := registry.Gather()
-		want(t, "gathering", err, nil)
-		parser := expfmt.NewTextParser(model.UTF8Validation)
-		served, err := parser.TextToMetricFamilies(strings.NewReader(scrape(t, c.Snapshot())))
-		want(t, "parsing", err, nil)
-
-		samples := func(families ...*dto.MetricFamily) string {
-			vector, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, families...)
-			want(t, "samples", len(vector) > 100 && err == nil, true)
-			sort.Sort(vector)
-			return vector.String()
-		}
-		want(t, "difference", cmp.Diff(samples(slices.Collect(maps.Values(served))...), samples(gathered...)), "")
-	})
-}
-
 func TestSeriesCapDropsInAStableOrder(t *testing.T) {
 	names := []string{"zz-named", "d", "console-consumer-1", "b", "pattern-1", "e", "a", "zz-expected"}
 	settings := Settings{Interval: interval, Policy: alerts.Policy{Defaults: alerts.Defaults(), Expected: []string{"zz-expected"}, Overrides: []alerts.Override{
@@ -169,8 +143,8 @@ func TestDetailGoesWhereSomeoneWillLook(t *testing.T) {
 			return r
 		})
 		settings := Settings{
-			Interval: interval, Granularity: Automatic, Policy: alerts.Policy{Defaults: alerts.Thresholds{Lag: alerts.Defaults().Lag}},
-			Consumers: []Consumer{{Match: alerts.Match{Group: regexp.MustCompile("asked")}, Detail: new(true)}},
+			Interval: interval, Granularity: Automatic, Policy: alerts.Policy{Defaults: alerts.Thresholds{Lag: alerts.Defaults().Lag},
+				Overrides: []alerts.Override{{Match: alerts.Match{Group: regexp.MustCompile("asked")}, Detail: new(true)}}},
 		}
 		c := New(source, settings, nil)
 		detailed := func(budget int) (text, names string) {

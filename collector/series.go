@@ -14,8 +14,7 @@ import (
 
 // Gauges returns the metric families of the snapshots, each once and in a fixed
 // order. Nil snapshots are skipped. The families share their memory, so each
-// is valid only until the next is asked for: encode it, or clone it. To
-// register a collector with client_golang, use Collector.Metrics.
+// is valid only until the next is asked for: encode it, or clone it.
 func Gauges(snapshots ...*Snapshot) iter.Seq[*dto.MetricFamily] {
 	return func(yield func(*dto.MetricFamily) bool) {
 		var s subjects
@@ -56,7 +55,7 @@ type subjects struct {
 	groups     []subject[Group]
 	readers    []subject[GroupTopic]
 	detailed   []subject[GroupTopic]
-	partitions []subject[Partition]
+	partitions []subject[lag.Partition]
 	owned      []subject[lag.Owner]
 }
 
@@ -103,9 +102,9 @@ func (s *subjects) addReader(reader *GroupTopic, labels exposition.Labels, owner
 	if reader.detail != everySeries {
 		return
 	}
-	partitions := reader.unpackedPartitions()
+	partitions := reader.Unpacked()
 	for p := range partitions {
-		partition := subject[Partition]{&partitions[p], s.pairs.WithPartition(labels, p)}
+		partition := subject[lag.Partition]{&partitions[p], s.pairs.WithPartition(labels, p)}
 		s.partitions = append(s.partitions, partition)
 		if owners && partition.of.Owner != nil {
 			s.owned = append(s.owned, subject[lag.Owner]{partition.of.Owner, partition.labels})
@@ -116,7 +115,7 @@ func (s *subjects) addReader(reader *GroupTopic, labels exposition.Labels, owner
 func emit[T any](b *exposition.Builder, gauges []gauge[T], subjects []subject[T]) {
 	for _, g := range gauges {
 		for _, s := range subjects {
-			if value, ok := g.value(s.of); ok {
+			if value := g.value(s.of); value != lag.Unknown {
 				b.Add(s.labels, value)
 			}
 		}
@@ -174,7 +173,7 @@ func (s *subjects) emitGroupDetails(b *exposition.Builder) {
 func (s *subjects) emitExceptions(b *exposition.Builder) {
 	for _, g := range exceptionGauges {
 		for _, r := range s.readers {
-			if value, ok := g.value(r.of); ok && (value != 0 || r.of.detail != fewSeries) {
+			if value := g.value(r.of); value != lag.Unknown && (value != 0 || r.of.detail != fewSeries) {
 				b.Add(r.labels, value)
 			}
 		}

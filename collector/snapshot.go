@@ -1,16 +1,16 @@
 package collector
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/trend"
+	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Snapshot is what one cycle found. It is never changed once published, and
-// its readers must not change it either. A pointer to a number is nil, and a
-// time is zero, where the value is unknown.
+// its readers must not change it either.
 type Snapshot struct {
 	Cluster  string
 	Shard    lag.Shard
@@ -74,17 +74,8 @@ type Topic struct {
 
 // Group is one consumer group.
 type Group struct {
-	Name                      string
-	State, Type, ProtocolType string
-	Members                   int // or Unknown
-	OffsetsExpire             time.Time
-	Topics                    []GroupTopic // by name
-
-	MemberList       []lag.Owner // nil when the source does not tell
-	Rebalances       int64       // since lagwatch first saw the group
-	RecentRebalances int         // in the last 10 minutes
-	LeftToRestore    *int64      // changelog records, for a Streams group
-	Connector        *lag.Connector
+	lag.Group
+	Topics []GroupTopic // by name
 }
 
 // Level is the group's verdict: the highest level of its findings.
@@ -96,91 +87,19 @@ func (g *Group) Level() alerts.Level {
 	return level
 }
 
-// GroupTopic is one group on one topic.
+// Unpacked returns the group with the Partitions of each topic filled in. That
+// is a copy at the granularity Automatic, where a snapshot keeps them packed.
+func (g *Group) Unpacked() *Group {
+	unpacked := Group{g.Group, slices.Clone(g.Topics)}
+	for i := range unpacked.Topics {
+		unpacked.Topics[i].Partitions = g.Topics[i].Progress.Unpacked()
+	}
+	return &unpacked
+}
+
+// GroupTopic is one group on one topic: what was measured, and what it means.
 type GroupTopic struct {
-	Topic      string
-	Partitions []Partition // by partition number; at the granularity Automatic, only in Group.Unpacked
-	Limits     alerts.Limits
-	Findings   []alerts.Finding // the highest level first
-	MovedOn    bool             // the group's members no longer subscribe to it
-
-	// These are nil unless every partition was measured, but ConfirmedLost and Ahead stay while they are above 0.
-	LagSum, CommitSum, Lost, ConfirmedLost, Ahead *int64
-
-	// These are the worst of the partitions for which they are known. A 0 needs them all.
-	MaxLag, MaxWindow            *int64
-	MaxAge, MaxOverdue, Headroom *time.Duration
-
-	NewestCommit time.Time
-	Committed    int64 // how far its commits have moved forward since lagwatch first saw it
-
-	// These count partitions.
-	Uncommitted, Estimated, Unmeasured int
-	EventTimeFallbacks                 *int // nil unless event time comes from a header
-
-	// Unjudged counts partitions where work has waited since before lagwatch first
-	// looked, for a time that nothing tells. A stall there may not have raised its alert yet.
-	Unjudged int
-
-	// TimesPending is set while commit times are loading that may show such a stall.
-	TimesPending bool
-
-	Waiting  *int64 // the sum of the replay windows; nil unless every partition was measured
-	InFlight *int64 // offsets in a batch that was begun, which a crash would repeat
-	Skipped  int64  // records that the live consumer was reset past, since lagwatch first saw it
-
-	Trend                 alerts.Trend   // empty until known
-	UsualWait             *time.Duration // the longest wait for a checkpoint that recurs
-	Delay                 *time.Duration // how long the first waiting record has been in the log
-	Drain                 *time.Duration // 0 when nothing waits; nil unless the backlog shrinks
-	WriteRate, CommitRate *float64       // offsets a second, over all partitions
-	History               []Point        // the last hour or more, oldest first
-
-	Diagnosis alerts.Diagnosis // zero unless there are findings
-	Routing   alerts.Routing
-
-	packed packedPartitions
-	advice *advice
+	lag.Progress
+	judge.Verdict
 	detail detail
 }
-
-// Level is the highest level of the findings.
-func (t *GroupTopic) Level() alerts.Level {
-	level := alerts.OK
-	for _, f := range t.Findings {
-		level = max(level, f.Level)
-	}
-	return level
-}
-
-// Complete reports whether there is evidence enough to call the topic ok when it has no findings.
-func (t *GroupTopic) Complete() bool { return t.Unmeasured == 0 && !t.TimesPending }
-
-// Point is one moment of a group's history on a topic. While nothing changes, no
-// point is added, so the last one holds until the snapshot's time.
-type Point = trend.Point
-
-// Partition is one group on one partition. Unless Measured is set, only
-// Commit, LastCommit and Owner hold.
-type Partition struct {
-	lag.Offsets // Start is Unknown where the source cannot tell; so is a Commit that could not be read
-
-	Measured  bool
-	Estimated bool // the first waiting record was not read: Window is an upper bound, and Age a guess
-	AgeKnown  bool
-
-	AgeAtLeast     bool         // Age is only a lower bound
-	OverdueAtLeast bool         // Overdue is only a lower bound; at 0 it is unknown
-	Level          alerts.Level // the highest level that this partition's own values reach
-
-	Lag     int64
-	Window  int64         // the replay window
-	Age     time.Duration // lag in seconds
-	Overdue time.Duration
-
-	LastCommit time.Time
-	Owner      *lag.Owner
-	First      *lag.Record // the first waiting record, with only the headers that may be shown
-}
-
-func (p *Partition) overdueKnown() bool { return p.Measured && (p.Overdue > 0 || !p.OverdueAtLeast) }

@@ -39,8 +39,8 @@ func inWorld(t *testing.T, story func(*world)) {
 	})
 }
 
-func (w *world) restart(consumers ...Consumer) {
-	w.collector = New(w, Settings{Cluster: "c", Interval: interval, Policy: alerts.Policy{Defaults: alerts.Defaults()}, Consumers: consumers}, nil)
+func (w *world) restart() {
+	w.collector = New(w, Settings{Cluster: "c", Interval: interval, Policy: alerts.Policy{Defaults: alerts.Defaults()}}, nil)
 }
 
 func (w *world) write(n int, stamp time.Time) {
@@ -58,13 +58,13 @@ func (w *world) commitTo(offset int64) {
 }
 
 // look runs one cycle.
-func (w *world) look() (*GroupTopic, *Partition) {
+func (w *world) look() (*GroupTopic, *lag.Partition) {
 	topic := &w.collector.Collect(w.t.Context()).Groups[0].Topics[0]
 	return topic, &topic.Partitions[0]
 }
 
 // watch runs a cycle each interval for a span of time, and returns the last.
-func (w *world) watch(span time.Duration) (*GroupTopic, *Partition) {
+func (w *world) watch(span time.Duration) (*GroupTopic, *lag.Partition) {
 	for range span / interval {
 		w.look()
 		time.Sleep(interval)
@@ -102,4 +102,4 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func level(topic *GroupTopic) alerts.Level { return (&Group{Topics: []GroupTopic{*topic}}).Level() }
+func level(topic *GroupTopic) alerts.Level { return topic.Level() }

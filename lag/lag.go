@@ -1,10 +1,10 @@
-// Package lag is the arithmetic of consumer lag. It does no I/O and has no clock.
+// Package lag says what is true of consumers. A Source gives a Reading; a Meter takes a run of
+// them, and measures lag, replay windows, waits, rates and loss. The package does no I/O and
+// takes the time as an argument, so weeks replay in seconds.
 //
-// Every result is a distance in offsets, which is at least the number of
+// Every count is a distance in offsets, which is at least the number of
 // records: compaction, aborted transactions and their markers leave gaps.
 package lag
-
-import "math"
 
 // NoCommit is the Commit of a partition that the group has never committed.
 // Any negative commit means the same.
@@ -56,15 +56,6 @@ func (o Offsets) Horizon(isolation Isolation) int64 {
 // up to the horizon. Where that record is unknown, pass Resume for an upper bound.
 func (o Offsets) Window(firstDeliverable int64, isolation Isolation) int64 {
 	return distance(max(firstDeliverable, o.Resume()), o.Horizon(isolation))
-}
-
-// Total is the sum of the partitions' lag. It saturates at math.MaxInt64.
-func Total(partitions ...Offsets) int64 {
-	var total int64
-	for _, p := range partitions {
-		total += min(p.Lag(), math.MaxInt64-total)
-	}
-	return total
 }
 
 // Isolation is a consumer's isolation.level.

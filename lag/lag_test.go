@@ -9,10 +9,10 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-func ExampleTotal() {
+func ExampleSum() {
 	committed := lag.Offsets{End: 100, Stable: 100, Commit: 90}
 	trimmed := lag.Offsets{Start: 60, End: 100, Stable: 100, Commit: lag.NoCommit}
-	fmt.Println(committed.Lag(), trimmed.Lag(), lag.Total(committed, trimmed))
+	fmt.Println(committed.Lag(), trimmed.Lag(), lag.Sum(committed.Lag(), trimmed.Lag()))
 	// Output: 10 40 50
 }
 
@@ -59,7 +59,11 @@ func TestAgainstCounting(t *testing.T) {
 			}
 			partitions, total = append(partitions, o), total+want[0]
 		}
-		if got := lag.Total(partitions...); got != total {
+		var got int64
+		for _, p := range partitions {
+			got = lag.Sum(got, p.Lag())
+		}
+		if got != total {
 			t.Fatalf("%+v: total %d, want %d", partitions, got, total)
 		}
 	}
@@ -67,7 +71,7 @@ func TestAgainstCounting(t *testing.T) {
 
 func TestExtremesDoNotOverflow(t *testing.T) {
 	huge := lag.Offsets{Start: math.MinInt64, End: math.MaxInt64, Commit: math.MinInt64}
-	if huge.Lag() != math.MaxInt64 || huge.Ahead() != 0 || lag.Total(huge, huge) != math.MaxInt64 {
-		t.Errorf("lag %d, ahead %d, total %d", huge.Lag(), huge.Ahead(), lag.Total(huge, huge))
+	if huge.Lag() != math.MaxInt64 || huge.Ahead() != 0 || lag.Sum(huge.Lag(), huge.Lag()) != math.MaxInt64 {
+		t.Errorf("lag %d, ahead %d, total %d", huge.Lag(), huge.Ahead(), lag.Sum(huge.Lag(), huge.Lag()))
 	}
 }

@@ -3,12 +3,8 @@ package lag
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 )
-
-// Unknown stands for an offset or a count that could not be read.
-const Unknown = math.MinInt64
 
 // ErrDenied marks a group that is listed, but that an ACL keeps lagwatch from reading.
 var ErrDenied = errors.New("not authorized")

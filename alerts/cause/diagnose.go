@@ -5,11 +5,13 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/alerts/words"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // A test returns nil unless its cause fits the evidence.
-type test func(*Evidence) *alerts.Diagnosis
+type test func(*evidence) *alerts.Diagnosis
 
 // tests has the most specific first: a failed task also has no members, and a crash loop also rebalances.
 var tests = []test{
@@ -18,20 +20,24 @@ var tests = []test{
 }
 
 // Diagnose names the cause.
-func Diagnose(e *Evidence) alerts.Diagnosis {
+func Diagnose(s *signal.Subject, findings []alerts.Finding, brokers []lag.Broker) alerts.Diagnosis {
+	e := &evidence{Subject: s, findings: findings, brokers: brokers, members: s.Group.Members, rebalances: s.Seen.Membership.Ongoing(s.Now)}
+	if s.Group.Memberless() || s.Group.NoMembership {
+		e.members = 0
+	}
 	var d *alerts.Diagnosis
 	for i := 0; d == nil; i++ {
 		d = tests[i](e)
 	}
 	if p := e.longestWait(); p != nil && p.Overdue > 0 {
-		d.Since = e.Now.Add(-p.Overdue)
+		d.Since = e.Now.Add(-p.Overdue).Time()
 	}
 	return *d
 }
 
-func unknown(e *Evidence) *alerts.Diagnosis {
+func unknown(e *evidence) *alerts.Diagnosis {
 	return diagnosis(alerts.CauseUnknown, "Read the consumer's log, and this alert's section of the runbook.",
-		"The offsets do not single out a cause: %s.", e.Findings[0])
+		"The offsets do not single out a cause: %s.", e.findings[0])
 }
 
 func diagnosis(cause alerts.Cause, nextStep, evidence string, args ...any) *alerts.Diagnosis {
@@ -39,46 +45,27 @@ func diagnosis(cause alerts.Cause, nextStep, evidence string, args ...any) *aler
 }
 
 // since gives the time of day too, because an alert's text is read long after it was written.
-func (e *Evidence) since(then time.Time) string {
+func (e *evidence) since(then lag.Instant) string {
 	layout := "15:04 UTC"
-	if e.Now.Sub(then) >= 12*time.Hour {
+	if e.Now.Since(then) >= 12*time.Hour {
 		layout = "2006-01-02 " + layout
 	}
-	if e.Now.Sub(then) < time.Second {
-		return then.UTC().Format(layout)
+	if e.Now.Since(then) < time.Second {
+		return then.Time().UTC().Format(layout)
 	}
-	return fmt.Sprintf("%s (%s)", then.UTC().Format(layout), words.Duration(e.Now.Sub(then)))
+	return fmt.Sprintf("%s (%s)", then.Time().UTC().Format(layout), words.Duration(e.Now.Since(then)))
 }
 
-func (e *Evidence) waitingSince() string { return e.since(e.Now.Add(-e.longestWait().Overdue)) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return words.Count(int64(n)) + " " + noun
-}
+func (e *evidence) waitingSince() string { return e.since(e.Now.Add(-e.longestWait().Overdue)) }
 
 func times(n int) string {
 	if n == 2 {
 		return "twice"
 	}
-	return counted(n, "time")
+	return words.Counted(n, "time")
 }
 
-func rate(perSecond float64) string {
-	switch {
-	case perSecond >= 100:
-		return words.Count(int64(perSecond+0.5)) + "/s"
-	case perSecond >= 1:
-		return fmt.Sprintf("%.1f/s", perSecond)
-	case perSecond >= 1.0/60:
-		return fmt.Sprintf("%.1f/min", perSecond*60)
-	}
-	return fmt.Sprintf("%.1f/h", perSecond*3600)
-}
-
-func (m *Member) String() string {
+func member(m *lag.Owner) string {
 	if m.MemberID == "" {
 		return fmt.Sprintf("client %q at %s", m.ClientID, m.Host)
 	}

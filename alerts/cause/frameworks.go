@@ -7,29 +7,30 @@ import (
 
 // This file has the causes that Kafka Connect and Kafka Streams report themselves.
 
-func taskTrouble(e *Evidence) *alerts.Diagnosis {
+func taskTrouble(e *evidence) *alerts.Diagnosis {
 	const restart = "Read the error in Connect's log, and restart what failed through its REST API."
 	const resume = "Resume the connector through Connect's REST API, or find out who paused it."
-	switch c := e.Connector; {
+	switch c := e.Group.Connector; {
 	case c == nil:
 		return nil
 	case c.Failed > 0:
-		return diagnosis(alerts.CauseTaskFailed, restart, "Connector %q has %s, of which %d failed.", c.Name, counted(c.Tasks, "task"), c.Failed)
+		return diagnosis(alerts.CauseTaskFailed, restart, "Connector %q has %s, of which %d failed.", c.Name, words.Counted(c.Tasks, "task"), c.Failed)
 	case c.State == "FAILED":
 		return diagnosis(alerts.CauseTaskFailed, restart, "Connector %q has failed.", c.Name)
 	case c.Paused > 0:
-		return diagnosis(alerts.CauseTaskPaused, resume, "Connector %q has %s, of which %d paused.", c.Name, counted(c.Tasks, "task"), c.Paused)
+		return diagnosis(alerts.CauseTaskPaused, resume, "Connector %q has %s, of which %d paused.", c.Name, words.Counted(c.Tasks, "task"), c.Paused)
 	case c.State == "PAUSED" || c.State == "STOPPED":
 		return diagnosis(alerts.CauseTaskPaused, resume, "Connector %q is %s.", c.Name, c.State)
 	}
 	return nil
 }
 
-func restoring(e *Evidence) *alerts.Diagnosis {
-	switch left := words.Records(e.LeftToRestore); {
-	case e.LeftToRestore <= 0:
+func restoring(e *evidence) *alerts.Diagnosis {
+	if e.Group.LeftToRestore == nil || *e.Group.LeftToRestore <= 0 {
 		return nil
-	case e.Restoring:
+	}
+	switch left := words.Records(*e.Group.LeftToRestore); {
+	case e.Seen.Restore.Advancing(e.Now):
 		return diagnosis(alerts.CauseRestoring, "Let it run; standby replicas would shorten the next restore.",
 			"The application is restoring its state, with %s left.", left)
 	default:

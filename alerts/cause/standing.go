@@ -6,6 +6,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/words"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // This file has the causes of partitions that do not move.
@@ -13,9 +14,9 @@ import (
 // rebalancesFrom is below the bound of a storm, since it only has to explain another alert.
 const rebalancesFrom = 3
 
-func neverCommitted(e *Evidence) *alerts.Diagnosis {
-	reads := e.Members > 0 || e.Rebalances >= rebalancesFrom // between two rounds of a crash loop it has no members
-	if !reads || !e.CommitsShown || len(e.Partitions) == 0 || len(e.where(func(p *Partition) bool { return p.Committed })) > 0 {
+func neverCommitted(e *evidence) *alerts.Diagnosis {
+	reads := e.members > 0 || e.rebalances >= rebalancesFrom // between two rounds of a crash loop it has no members
+	if !reads || e.Group.ReportedLag != nil || e.longestWait() == nil || len(e.where(func(p *lag.Partition) bool { return p.Committed() })) > 0 {
 		return nil
 	}
 	return diagnosis(alerts.CauseNeverCommitted,
@@ -23,31 +24,31 @@ func neverCommitted(e *Evidence) *alerts.Diagnosis {
 		"Members read this topic, or try to, and have never committed on it; the consumer may keep its place elsewhere.")
 }
 
-func rebalancing(e *Evidence) *alerts.Diagnosis {
-	if e.Rebalances < rebalancesFrom || !e.heldUp() {
+func rebalancing(e *evidence) *alerts.Diagnosis {
+	if e.rebalances < rebalancesFrom || !e.heldUp() {
 		return nil
 	}
 	return diagnosis(alerts.CauseRebalancing,
 		"Find the member that keeps leaving: look for restarts, or for work that takes longer than max.poll.interval.ms.",
-		"The group rebalanced %d times in the last 10 minutes.", e.Rebalances)
+		"The group rebalanced %d times in the last 10 minutes.", e.rebalances)
 }
 
 // stuckMember needs two partitions: with one, a bad record explains it as well.
-func stuckMember(e *Evidence) *alerts.Diagnosis {
+func stuckMember(e *evidence) *alerts.Diagnosis {
 	standing := e.standing()
 	if len(standing) < 2 || standing[0].Owner == nil || !e.othersMove() {
 		return nil
 	}
-	member := standing[0].Owner
-	its := func(p *Partition) bool { return p.Owner != nil && *p.Owner == *member }
-	if slices.ContainsFunc(e.moving(), its) || slices.ContainsFunc(standing, func(p *Partition) bool { return !its(p) }) {
+	owner := standing[0].Owner
+	its := func(p *lag.Partition) bool { return p.Owner != nil && *p.Owner == *owner }
+	if slices.ContainsFunc(e.moving(), its) || slices.ContainsFunc(standing, func(p *lag.Partition) bool { return !its(p) }) {
 		return nil
 	}
 	return diagnosis(alerts.CauseStuckMember, "Take a thread dump of that member, then restart it.",
-		"All %d waiting partitions of %s have stood since %s, and no others have.", len(standing), member, e.waitingSince())
+		"All %d waiting partitions of %s have stood since %s, and no others have.", len(standing), member(owner), e.waitingSince())
 }
 
-func stuckPartition(e *Evidence) *alerts.Diagnosis {
+func stuckPartition(e *evidence) *alerts.Diagnosis {
 	standing := e.standing()
 	if len(standing) == 0 || !e.othersMove() {
 		return nil
@@ -60,31 +61,31 @@ func stuckPartition(e *Evidence) *alerts.Diagnosis {
 		"%d of %d partitions %s while others move: partition %d has waited at offset %d since %s.",
 		len(standing), len(e.Partitions), verb, p.ID, p.FirstWaiting, e.waitingSince())
 	if p.Owner != nil {
-		d.NextStep = fmt.Sprintf("Look for that offset in the log of %s.", p.Owner)
+		d.NextStep = fmt.Sprintf("Look for that offset in the log of %s.", member(p.Owner))
 	}
 	e.offerSkip(d, p)
 	return d
 }
 
-func stopped(e *Evidence) *alerts.Diagnosis {
-	if e.Members != 0 || !e.allStand() || (!e.HadMembers && e.commitsArrive()) {
+func stopped(e *evidence) *alerts.Diagnosis {
+	if e.members != 0 || !e.allStand() || (!e.Seen.Membership.HadMembers && e.commitsArrive()) {
 		return nil
 	}
 	const restart = "Start the consumer, and find out from its log why it stopped."
-	if e.HadMembers && !e.EmptySince.IsZero() {
-		return diagnosis(alerts.CauseStopped, restart, "The group has had no members since %s.", e.since(e.EmptySince))
+	if e.Seen.Membership.HadMembers && e.Seen.Membership.EmptySince != 0 {
+		return diagnosis(alerts.CauseStopped, restart, "The group has had no members since %s.", e.since(e.Seen.Membership.EmptySince))
 	}
 	return diagnosis(alerts.CauseStopped, "Check that the job runs, and that its checkpoints succeed.",
 		"The group has no members, and work has waited with no checkpoint since %s.", e.waitingSince())
 }
 
-func notCommitting(e *Evidence) *alerts.Diagnosis {
-	if !e.allStand() || (e.Members <= 0 && !e.commitsArrive()) {
+func notCommitting(e *evidence) *alerts.Diagnosis {
+	if !e.allStand() || (e.members <= 0 && !e.commitsArrive()) {
 		return nil
 	}
 	who := "The client is there"
-	if e.Members > 0 {
-		who = "The group has " + counted(e.Members, "member")
+	if e.members > 0 {
+		who = "The group has " + words.Counted(e.members, "member")
 	}
 	d := diagnosis(alerts.CauseNotCommitting, "Look in the consumer's log for failed commits; if there are none, take a thread dump.",
 		"%s, but no partition has moved since %s; a hang and failing commits look alike, unless re-delivery is known.", who, e.waitingSince())
@@ -98,20 +99,20 @@ func notCommitting(e *Evidence) *alerts.Diagnosis {
 	return d
 }
 
-func openTransaction(e *Evidence) *alerts.Diagnosis {
-	held := e.where(func(p *Partition) bool { return p.HeldBack > 0 })
-	named := slices.IndexFunc(held, func(p *Partition) bool {
-		return slices.ContainsFunc(e.Findings, func(f alerts.Finding) bool { return f.Partition == p.ID })
+func openTransaction(e *evidence) *alerts.Diagnosis {
+	held := e.where(func(p *lag.Partition) bool { return p.Window == 0 && p.OpenTransaction > 0 })
+	named := slices.IndexFunc(held, func(p *lag.Partition) bool {
+		return slices.ContainsFunc(e.findings, func(f alerts.Finding) bool { return f.Partition == p.ID })
 	})
 	if named < 0 {
 		return nil
 	}
 	return diagnosis(alerts.CauseOpenTransaction, "Find the producer with kafka-transactions.sh find-hanging, and restart it or abort its transaction.",
 		"The commit on partition %d rests at the last stable offset, which an open transaction has held back for %s.",
-		held[named].ID, words.Duration(held[named].HeldBack))
+		held[named].ID, words.Duration(held[named].OpenTransaction))
 }
 
-func commitsLastRead(e *Evidence) *alerts.Diagnosis {
+func commitsLastRead(e *evidence) *alerts.Diagnosis {
 	if !e.RestsOnLastRead {
 		return nil
 	}

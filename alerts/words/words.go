@@ -3,6 +3,8 @@ package words
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"time"
 
 	"golang.org/x/text/language"
@@ -14,12 +16,31 @@ var english = message.NewPrinter(language.English)
 // Count groups digits by thousands.
 func Count(n int64) string { return english.Sprint(n) }
 
-// Records is a Count with its noun.
-func Records(n int64) string {
-	if n == 1 {
-		return "1 record"
+// Counted is a Count with its noun.
+func Counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	return Count(n) + " records"
+	return Count(int64(n)) + " " + noun
+}
+
+// Records counts records.
+func Records(n int64) string { return Counted(n, "record") }
+
+// Rate writes records a second. Slow rates are given for a minute or an hour.
+func Rate(perSecond float64) string {
+	n, unit := perSecond, "/s"
+	switch {
+	case n == 0:
+	case n*60 < 1:
+		n, unit = n*3600, "/h"
+	case n < 1:
+		n, unit = n*60, "/min"
+	}
+	if n < 10 {
+		return strconv.FormatFloat(math.Round(n*10)/10, 'f', -1, 64) + unit
+	}
+	return Count(int64(math.Round(n))) + unit
 }
 
 // Duration keeps the two largest units, such as "3h 5m". It rounds toward zero,

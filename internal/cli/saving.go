@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"time"
+
+	"github.com/lagwatch/lagwatch/internal/store"
 )
 
 const savePeriod = time.Minute
@@ -11,14 +13,14 @@ const savePeriod = time.Minute
 // the first good cycle, so that an exporter that keeps crashing still keeps its clocks.
 func (e *exporter) runAndSave(ctx context.Context, w *watcher) {
 	name := w.cluster.Settings.Cluster
-	e.state.Load(name, w.LoadState)
+	e.state.Load(name, store.Into(w))
 	var due time.Time
 	w.Run(ctx, func() {
 		e.notify()
 		if s := w.Snapshot(); s.Err == nil && !time.Now().Before(due) {
 			// Half an interval early, or the cycle that ends the minute would often just miss it.
 			due = time.Now().Add(savePeriod - s.Interval/2)
-			e.state.Save(name, w.SaveState)
+			e.state.Save(name, store.From(w))
 		}
 	})
 }
@@ -27,7 +29,7 @@ func (e *exporter) runAndSave(ctx context.Context, w *watcher) {
 func (e *exporter) saveAtExit() {
 	for _, w := range e.watchers {
 		if s := w.Snapshot(); s != nil && !s.LastSuccess.IsZero() {
-			e.state.Save(w.cluster.Settings.Cluster, w.SaveState)
+			e.state.Save(w.cluster.Settings.Cluster, store.From(w))
 		}
 	}
 	e.state.Close()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 func TestAlertsFireAndResolveAsTheRulesDo(t *testing.T) {
@@ -57,9 +58,9 @@ func snapshotOf(letter rune) *collector.Snapshot {
 	if letter == '?' {
 		return nil
 	}
-	topic := collector.GroupTopic{Topic: "t"}
+	topic := collector.GroupTopic{Progress: lag.Progress{Topic: "t"}}
 	if level := alerts.Level(strings.IndexRune(".wp", letter)); level != alerts.OK {
 		topic.Findings = []alerts.Finding{{Signal: alerts.CheckpointOverdue, Level: level}}
 	}
-	return &collector.Snapshot{Groups: []collector.Group{{Name: "g", Topics: []collector.GroupTopic{topic}}}}
+	return &collector.Snapshot{Groups: []collector.Group{{Group: lag.Group{Name: "g"}, Topics: []collector.GroupTopic{topic}}}}
 }

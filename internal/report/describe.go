@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/cause"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // shareType is the Type of a share group. It has no commits, and its members do not own partitions.
@@ -52,7 +55,7 @@ func (e *entry) describe(now time.Time) *Group {
 	}
 	m := e.measured.Unpacked()
 	g.State, g.Type, g.ProtocolType = m.State, m.Type, m.ProtocolType
-	g.Members, g.OffsetsExpire, g.LeftToRestore = known(m.Members), instant(m.OffsetsExpire), m.LeftToRestore
+	g.Members, g.OffsetsExpire, g.LeftToRestore = known(m.Members), instant(m.OffsetsExpire), known(m.LeftToRestore)
 	if g.Members != nil { // rebalances are seen only in a group that can be described
 		g.Rebalances, g.RecentRebalances = &m.Rebalances, &m.RecentRebalances
 	}
@@ -113,48 +116,41 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 	out := Topic{
 		snapshot: s, group: g, measured: t,
 		Name: t.Topic, Verdict: verdictOf(t.Level(), t.Complete()), MaxVerdict: verdictOf(t.Limits.Ceiling, true), MovedOn: t.MovedOn,
-		MaxLag: t.MaxLag, Headroom: optionalSeconds(t.Headroom), InFlight: t.InFlight,
-		UsualWait: optionalSeconds(t.UsualWait), Delay: optionalSeconds(t.Delay), WriteRate: rate(t.WriteRate), CommitRate: rate(t.CommitRate),
-		Unmeasured: t.Unmeasured, Unjudged: t.Unjudged, Fallbacks: t.EventTimeFallbacks,
-		Progress:   Progress{Trend: nilIfZero(t.Trend), Drain: optionalSeconds(t.Drain), Waiting: t.Waiting},
+		MaxLag: known(t.MaxLag), Headroom: seconds(t.Headroom), InFlight: known(t.InFlight),
+		UsualWait: seconds(t.UsualWait), Delay: seconds(t.Delay), WriteRate: rate(t.WriteRate), CommitRate: rate(t.CommitRate),
+		Unmeasured: t.Unmeasured, Unjudged: t.Unjudged, Fallbacks: known(t.EventTimeFallbacks),
+		Progress:   Progress{Trend: nilIfZero(t.Trend), Drain: seconds(t.Drain), Waiting: known(t.Waiting)},
 		Diagnosis:  Diagnosis{d.Cause, d.Evidence, d.NextStep, d.Command, instant(d.Since)},
 		Routing:    describeRouting(t.Routing),
 		Thresholds: describeThresholds(t.Limits),
-		Figures:    Figures{Lag: t.LagSum, Estimated: t.Estimated > 0},
-	}
-	if t.Unmeasured > 0 && orZero(t.MaxLag) == 0 {
-		out.MaxLag = nil
+		Figures:    Figures{Lag: known(t.LagSum), Estimated: t.Estimated > 0},
 	}
 
-	var window int64
 	var ageAtLeast, overdueAtLeast bool
 	for id := range t.Partitions {
 		p := &t.Partitions[id]
-		window = saturatingSum(window, p.Window)
-		ageAtLeast = ageAtLeast || !p.Measured || !p.AgeKnown || p.AgeAtLeast
-		overdueAtLeast = overdueAtLeast || !p.Measured || p.OverdueAtLeast
+		ageAtLeast = ageAtLeast || p.Age == lag.Unknown || p.AgeAtLeast
+		overdueAtLeast = overdueAtLeast || !p.Measured() || p.OverdueAtLeast
 	}
-	out.Age, out.AgeAtLeast = bounded(optionalSeconds(t.MaxAge), ageAtLeast)
-	out.Overdue, out.OverdueAtLeast = bounded(optionalSeconds(t.MaxOverdue), overdueAtLeast)
+	out.Age, out.AgeAtLeast = bounded(seconds(t.MaxAge), ageAtLeast)
+	out.Overdue, out.OverdueAtLeast = bounded(seconds(t.MaxOverdue), overdueAtLeast)
 
 	if g.Type == shareType {
 		return out
 	}
-	out.Lost, out.Ahead, out.Skipped, out.Uncommitted = t.Lost, t.Ahead, &t.Skipped, t.Uncommitted
+	out.Lost, out.Ahead, out.Skipped, out.Uncommitted = known(t.Lost), known(t.Ahead), &t.Skipped, t.Uncommitted
 	out.CheckpointAge = age(t.NewestCommit, s.LastSuccess)
-	if t.Unmeasured == 0 {
-		out.Window = &window
-	}
+	out.Window = known(t.Waiting)
 	return out
 }
 
-func describeThresholds(l alerts.Limits) Thresholds {
+func describeThresholds(l signal.Limits) Thresholds {
 	return Thresholds{
 		Lag:     levels(l.Lag, l.Basis(alerts.Lag), func(n int64) *int64 { return &n }),
 		Age:     levels(l.LagSeconds, l.Basis(alerts.LagSeconds), seconds),
 		Overdue: levels(l.Checkpoint, l.Basis(alerts.CheckpointOverdue), seconds),
 		Behind:  levels(l.Behind, l.Basis(alerts.Behind), seconds),
-		Silence: optionalSeconds(nilIfZero(l.Silence)),
+		Silence: seconds(cmp.Or(l.Silence, lag.Unknown)),
 	}
 }
 
@@ -170,6 +166,6 @@ func levels[T ~int64, U any](t alerts.Threshold[T], learnt string, convert func(
 }
 
 // History is the last hour or more, oldest first. Its last point holds until the time that is returned.
-func (t *Topic) History() ([]collector.Point, time.Time) {
+func (t *Topic) History() ([]lag.Point, time.Time) {
 	return t.measured.History, t.snapshot.LastSuccess
 }

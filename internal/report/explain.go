@@ -109,7 +109,7 @@ func partitionsToExplain(t *Topic) []*Partition {
 	var partitions []*Partition
 	for p := range t.WorstPartitions() {
 		switch {
-		case namingFinding(t.measured, p.ID) >= 0:
+		case t.measured.FindingOn(p.ID) >= 0:
 		case p.Verdict != "" && moreAlerting > 0:
 			moreAlerting--
 		case p.First != nil && len(p.First.Headers) > 0 && moreWithHeaders > 0:

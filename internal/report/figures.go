@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // include folds one topic's figures into a group's.
@@ -68,10 +69,8 @@ func sum(a, b *int64) *int64 {
 	if a == nil || b == nil {
 		return nil
 	}
-	return new(saturatingSum(*a, *b))
+	return new(lag.Sum(*a, *b))
 }
-
-func saturatingSum(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // known drops the negative values that stand for "none" and "unknown".
 func known[T int | int64](n T) *T {
@@ -95,29 +94,27 @@ func orZero[T any](value *T) (zero T) {
 	return *value
 }
 
-func seconds(d time.Duration) *Seconds { return new(Seconds(d.Milliseconds()) / 1000) }
-
-func optionalSeconds(d *time.Duration) *Seconds {
-	if d == nil {
+func seconds(d time.Duration) *Seconds {
+	if d == lag.Unknown {
 		return nil
 	}
-	return seconds(*d)
+	return new(Seconds(d.Milliseconds()) / 1000)
 }
 
 // rate rounds to a thousandth.
-func rate(perSecond *float64) *float64 {
-	if perSecond == nil {
+func rate(perSecond float64) *float64 {
+	if perSecond == lag.Unknown {
 		return nil
 	}
-	return new(math.Round(*perSecond*1000) / 1000)
+	return new(math.Round(perSecond*1000) / 1000)
 }
 
 // age is never negative, though the broker's clock may be ahead of ours.
-func age(then, now time.Time) *Seconds {
-	if then.IsZero() {
+func age(then lag.Instant, now time.Time) *Seconds {
+	if then == 0 {
 		return nil
 	}
-	return seconds(max(now.Sub(then), 0))
+	return seconds(lag.At(now).Since(then))
 }
 
 // instant drops a time that RFC 3339 cannot hold. A producer may stamp a record

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/collector"
 )
 
@@ -26,7 +27,7 @@ type entry struct {
 	missing    *collector.Missing
 
 	verdict    Verdict
-	harm       harm
+	harm       judge.Harm
 	maxLag     int64
 	incomplete bool // what is unknown about it may hide a page
 }
@@ -79,7 +80,7 @@ func appendEntries(entries []entry, s *collector.Snapshot) []entry {
 	for i := range s.Missing {
 		m := &s.Missing[i]
 		missing[m.Name] = true
-		entries = append(entries, entry{snapshot: s, name: m.Name, missing: m, verdict: verdictOf(m.Finding.Level, false), harm: stopped})
+		entries = append(entries, entry{snapshot: s, name: m.Name, missing: m, verdict: verdictOf(m.Finding.Level, false), harm: judge.Stopped})
 	}
 	for i := range s.Groups {
 		if g := &s.Groups[i]; !missing[g.Name] {
@@ -88,7 +89,7 @@ func appendEntries(entries []entry, s *collector.Snapshot) []entry {
 	}
 	for i := range s.Unmeasured {
 		u := &s.Unmeasured[i]
-		e := entry{snapshot: s, name: u.Name, unmeasured: u, verdict: Unknown, harm: otherHarm, incomplete: true}
+		e := entry{snapshot: s, name: u.Name, unmeasured: u, verdict: Unknown, harm: judge.OtherHarm, incomplete: true}
 		if u.Reason == collector.Unsupported {
 			e.verdict, e.incomplete = Skipped, false
 		}
@@ -104,7 +105,7 @@ func measuredEntry(s *collector.Snapshot, g *collector.Group) entry {
 	for i := range g.Topics {
 		t := &g.Topics[i]
 		e.incomplete = e.incomplete || !t.Complete()
-		e.maxLag = max(e.maxLag, orZero(t.MaxLag))
+		e.maxLag = max(e.maxLag, t.MaxLag)
 	}
 	e.verdict = verdictOf(g.Level(), !e.incomplete)
 	return e

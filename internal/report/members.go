@@ -19,7 +19,6 @@ type workload struct {
 	level          alerts.Level
 	lag            int64
 	overdue        time.Duration
-	unmeasured     bool
 	overdueAtLeast bool
 }
 
@@ -29,8 +28,8 @@ func (w *workload) add(t *collector.GroupTopic, id int) {
 		w.partitions = map[string][]int{}
 	}
 	w.partitions[t.Topic] = append(w.partitions[t.Topic], id)
-	w.level, w.lag, w.overdue = max(w.level, partitionLevel(t, id)), saturatingSum(w.lag, p.Lag), max(w.overdue, p.Overdue)
-	w.unmeasured, w.overdueAtLeast = w.unmeasured || !p.Measured, w.overdueAtLeast || p.OverdueAtLeast
+	w.level, w.lag, w.overdue = max(w.level, t.PartitionLevel(id)), lag.Sum(w.lag, p.Lag), max(w.overdue, p.Overdue)
+	w.overdueAtLeast = w.overdueAtLeast || p.OverdueAtLeast
 }
 
 // describeMembers gives no figures for a member that holds no partition. That includes
@@ -58,10 +57,8 @@ func describeMembers(g *collector.Group) []Member {
 	for owner, w := range workloads {
 		m := Member{Owner: describeOwner(owner), Verdict: badge(w.level), Partitions: w.partitions}
 		if w.partitions != nil {
-			m.Overdue, m.OverdueAtLeast = bounded(seconds(w.overdue), w.overdueAtLeast || w.unmeasured)
-			if !w.unmeasured {
-				m.Lag = &w.lag
-			}
+			m.Overdue, m.OverdueAtLeast = bounded(seconds(w.overdue), w.overdueAtLeast || w.lag == lag.Unknown)
+			m.Lag = known(w.lag)
 		}
 		members = append(members, m)
 	}

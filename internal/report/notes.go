@@ -47,7 +47,7 @@ func (t *Topic) alertingPartitions() (notes []string) {
 	for _, level := range []alerts.Level{alerts.Page, alerts.Warn} {
 		var ids []int
 		for id := range t.measured.Partitions {
-			if partitionLevel(t.measured, id) == level {
+			if t.measured.PartitionLevel(id) == level {
 				ids = append(ids, id)
 			}
 		}
@@ -68,13 +68,13 @@ func (g *Group) Notes() []string {
 	var notes []string
 	if c := g.Connector; c != nil {
 		notes = append(notes, fmt.Sprintf("connector %s is %s, with %s: %d failed, %d paused",
-			Text(c.Name), Text(c.State), counted(int64(c.Tasks), "task"), c.Failed, c.Paused))
+			Text(c.Name), Text(c.State), words.Counted(int64(c.Tasks), "task"), c.Failed, c.Paused))
 	}
 	if n := orZero(g.LeftToRestore); n > 0 {
 		notes = append(notes, "restoring state: "+words.Records(n)+" of its changelogs to go")
 	}
 	if n := orZero(g.RecentRebalances); n > 0 {
-		note := counted(int64(n), "rebalance") + " in the last 10 minutes"
+		note := words.Counted(int64(n), "rebalance") + " in the last 10 minutes"
 		if orZero(g.Rebalances) > int64(n) {
 			note += ", and " + Number(g.Rebalances) + " since lagwatch first saw the group"
 		}

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-
-	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/collector"
 )
 
 // PartitionCount is how many partitions the topic has.
@@ -24,23 +21,21 @@ func (t *Topic) eachPartition() iter.Seq[*Partition] {
 
 func (t *Topic) partition(id int) *Partition {
 	p := &t.measured.Partitions[id]
-	out := &Partition{ID: id, Measured: p.Measured, Verdict: badge(partitionLevel(t.measured, id))}
+	out := &Partition{ID: id, Measured: p.Measured(), Verdict: badge(t.measured.PartitionLevel(id))}
 	hasCommits := t.group.Type != shareType
 	if hasCommits {
-		out.Commit, out.LastCommit, out.CheckpointAge = known(p.Commit), instant(p.LastCommit), age(p.LastCommit, t.snapshot.LastSuccess)
+		out.Commit, out.LastCommit, out.CheckpointAge = known(p.Commit), instant(p.LastCommit.Time()), age(p.LastCommit, t.snapshot.LastSuccess)
 		if p.Owner != nil {
 			out.Owner = new(describeOwner(*p.Owner))
 		}
 	}
-	if !p.Measured {
+	if !p.Measured() {
 		return out
 	}
 	out.Start, out.Stable, out.End = known(p.Start), known(p.Stable), known(p.End)
 	out.Lag, out.Estimated = &p.Lag, p.Estimated
 	out.Overdue, out.OverdueAtLeast = bounded(seconds(p.Overdue), p.OverdueAtLeast)
-	if p.AgeKnown {
-		out.Age, out.AgeAtLeast = bounded(seconds(p.Age), p.AgeAtLeast)
-	}
+	out.Age, out.AgeAtLeast = bounded(seconds(p.Age), p.AgeAtLeast)
 	if !hasCommits {
 		return out
 	}
@@ -54,29 +49,15 @@ func (t *Topic) partition(id int) *Partition {
 	return out
 }
 
-// partitionLevel also counts the findings about the whole topic that name the partition as their worst.
-func partitionLevel(t *collector.GroupTopic, id int) alerts.Level {
-	level := t.Partitions[id].Level
-	if i := namingFinding(t, id); i >= 0 {
-		level = max(level, t.Findings[i].Level)
-	}
-	return level
-}
-
-// namingFinding is the index of the worst finding that names the partition, or -1.
-func namingFinding(t *collector.GroupTopic, id int) int {
-	return slices.IndexFunc(t.Findings, func(f alerts.Finding) bool { return int(f.Partition) == id })
-}
-
 // WorstPartitions describes the partitions one at a time: by level, with those that a finding
 // names first; then those not measured; then by how long their work has waited, and by lag.
 func (t *Topic) WorstPartitions() iter.Seq[*Partition] {
 	m := t.measured
 	rank := func(id int) int {
-		if i := namingFinding(m, id); i >= 0 {
+		if i := m.FindingOn(id); i >= 0 {
 			return i
 		}
-		if !m.Partitions[id].Measured {
+		if !m.Partitions[id].Measured() {
 			return len(m.Findings)
 		}
 		return len(m.Findings) + 1
@@ -88,7 +69,7 @@ func (t *Topic) WorstPartitions() iter.Seq[*Partition] {
 		}
 		slices.SortFunc(ids, func(a, b int) int {
 			p, q := &m.Partitions[a], &m.Partitions[b]
-			return cmp.Or(cmp.Compare(partitionLevel(m, b), partitionLevel(m, a)), rank(a)-rank(b),
+			return cmp.Or(cmp.Compare(m.PartitionLevel(b), m.PartitionLevel(a)), rank(a)-rank(b),
 				cmp.Compare(q.Overdue, p.Overdue), cmp.Compare(q.Lag, p.Lag), a-b)
 		})
 		for _, id := range ids {

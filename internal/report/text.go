@@ -53,23 +53,12 @@ func Clock(t *time.Time) string {
 	return t.Format(time.DateTime) + " UTC"
 }
 
-// Rate writes records a second that may be unknown. Slow rates are given for a minute or an hour.
+// Rate writes records a second that may be unknown.
 func Rate(perSecond *float64) string {
 	if perSecond == nil {
 		return none
 	}
-	n, unit := *perSecond, "/s"
-	switch {
-	case n == 0:
-	case n*60 < 1:
-		n, unit = n*3600, "/h"
-	case n < 1:
-		n, unit = n*60, "/min"
-	}
-	if n < 10 {
-		return strconv.FormatFloat(math.Round(n*10)/10, 'f', -1, 64) + unit
-	}
-	return words.Count(int64(math.Round(n))) + unit
+	return words.Rate(*perSecond)
 }
 
 // Spaced writes the name of a trend or a cause as words.
@@ -159,14 +148,7 @@ func (g *Group) Membership() string {
 		}
 	}
 	if g.Members != nil {
-		parts = append(parts, counted(int64(*g.Members), "member"))
+		parts = append(parts, words.Counted(int64(*g.Members), "member"))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return words.Count(n) + " " + noun
 }

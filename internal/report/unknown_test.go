@@ -26,17 +26,19 @@ func idle() *collector.Snapshot {
 // An idle topic or partition must not say "0" for one that is unknown.
 func TestUnknownIsNotZero(t *testing.T) {
 	for name, c := range map[string]struct {
-		change       func(*collector.GroupTopic, *collector.Partition)
+		change       func(*collector.GroupTopic, *lag.Partition)
 		age, overdue string // of the group, of its topic clicks, and of that topic's partition 1
 	}{
-		"all known":       {func(*collector.GroupTopic, *collector.Partition) {}, "0s", "0s"},
-		"an unknown age":  {func(_ *collector.GroupTopic, p *collector.Partition) { p.AgeKnown = false }, "-", "0s"},
-		"age at least 0":  {func(_ *collector.GroupTopic, p *collector.Partition) { p.AgeAtLeast = true }, "-", "0s"},
-		"wait at least 0": {func(_ *collector.GroupTopic, p *collector.Partition) { p.OverdueAtLeast = true }, "0s", "-"},
-		"unmeasured":      {func(t *collector.GroupTopic, p *collector.Partition) { p.Measured, t.Unmeasured = false, 1 }, "-", "-"},
-		"lower bounds": {func(t *collector.GroupTopic, p *collector.Partition) {
+		"all known":       {func(*collector.GroupTopic, *lag.Partition) {}, "0s", "0s"},
+		"an unknown age":  {func(_ *collector.GroupTopic, p *lag.Partition) { p.Age = lag.Unknown }, "-", "0s"},
+		"age at least 0":  {func(_ *collector.GroupTopic, p *lag.Partition) { p.AgeAtLeast = true }, "-", "0s"},
+		"wait at least 0": {func(_ *collector.GroupTopic, p *lag.Partition) { p.OverdueAtLeast = true }, "0s", "-"},
+		"unmeasured": {func(t *collector.GroupTopic, p *lag.Partition) {
+			p.Lag, p.Age, p.Overdue, t.MaxLag, t.Unmeasured = lag.Unknown, lag.Unknown, lag.Unknown, lag.Unknown, 1
+		}, "-", "-"},
+		"lower bounds": {func(t *collector.GroupTopic, p *lag.Partition) {
 			p.Age, p.AgeAtLeast, p.Overdue, p.OverdueAtLeast = time.Hour, true, time.Minute, true
-			t.MaxAge, t.MaxOverdue = &p.Age, &p.Overdue
+			t.MaxAge, t.MaxOverdue = p.Age, p.Overdue
 		}, "≥1h", "≥1m"},
 	} {
 		s := idle()

@@ -47,11 +47,11 @@ func BenchmarkSave(b *testing.B) {
 		c.Collect(b.Context())
 	}
 	var lines bytes.Buffer
-	must(b, c.SaveState(&lines))
+	must(b, From(c)(&lines))
 	var saved part
 	for b.Loop() {
 		var err error
-		saved, err = newPart(partHeader{"prod"}, c.SaveState)
+		saved, err = newPart(partHeader{"prod"}, From(c))
 		must(b, err)
 	}
 	b.ReportMetric(float64(len(saved))/(1<<20), "MiB")

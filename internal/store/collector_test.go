@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -83,7 +84,7 @@ func watchAndSave(t testing.TB, path string) {
 		c.Collect(t.Context())
 	}
 	f := open(path)
-	f.Save("prod", c.SaveState)
+	f.Save("prod", From(c))
 	f.Close()
 }
 
@@ -96,7 +97,7 @@ func restart(t *testing.T, file string, downtime time.Duration, cycles int) map[
 	must(t, os.WriteFile(path, content, 0o600))
 	s, f := &script{savedAt + downtime}, open(path)
 	c := s.newCollector(t)
-	f.Load("prod", c.LoadState)
+	f.Load("prod", Into(c))
 	f.Close()
 	if f.failures(reasonDamaged)+f.failures(reasonNewerFormat) > 0 {
 		t.Fatal(f.logged)
@@ -111,9 +112,9 @@ func restart(t *testing.T, file string, downtime time.Duration, cycles int) map[
 	return groups
 }
 
-func wantAbout(t *testing.T, what string, got *time.Duration, want time.Duration) {
+func wantAbout(t *testing.T, what string, got, want time.Duration) {
 	t.Helper()
-	if got == nil || (*got-want).Abs() > 2*cycle {
+	if got == lag.Unknown || (got-want).Abs() > 2*cycle {
 		t.Errorf("%s is %v, want about %s", what, got, want)
 	}
 }
@@ -167,7 +168,7 @@ func TestDowntimeIsNotTakenForAGroupsFault(t *testing.T) {
 		for _, cycles := range []int{1, 2, 5, 30, 60} {
 			groups := restart(t, path, downtime, cycles)
 			for _, name := range []string{"flink", "steady"} {
-				if g := groups[name]; g.Level() != alerts.OK || g.Skipped > 0 || g.UsualWait != nil && *g.UsualWait > 11*time.Minute {
+				if g := groups[name]; g.Level() != alerts.OK || g.Skipped > 0 || g.UsualWait > 11*time.Minute {
 					t.Errorf("%d cycles after %s, %s has %+v, skipped %d and the usual wait %v", cycles, downtime, name, g.Findings, g.Skipped, g.UsualWait)
 				}
 			}
@@ -208,16 +209,16 @@ func FuzzStateFile(f *testing.F) {
 		}
 		s := &script{savedAt}
 		c := s.newCollector(t)
-		_ = c.LoadState(bytes.NewReader(input)) // with or without it, the offsets must be right
+		_ = Into(c)(bytes.NewReader(input)) // with or without it, the offsets must be right
 		for range 3 {
 			s.elapsed += cycle
 			groups := c.Collect(t.Context()).Groups // the input may add remembered ones
 			stalled := groups[slices.IndexFunc(groups, func(g collector.Group) bool { return g.Name == "stalled" })].Topics[0]
-			if want := 2 * int64((s.elapsed-stallBegan)/time.Second); *stalled.LagSum != want || stalled.MaxOverdue != nil && *stalled.MaxOverdue < 0 {
-				t.Fatalf("the lag is %d, want %d; overdue is %v", *stalled.LagSum, want, stalled.MaxOverdue)
+			if want := 2 * int64((s.elapsed-stallBegan)/time.Second); stalled.LagSum != want || stalled.MaxOverdue != lag.Unknown && stalled.MaxOverdue < 0 {
+				t.Fatalf("the lag is %d, want %d; overdue is %v", stalled.LagSum, want, stalled.MaxOverdue)
 			}
 		}
-		must(t, c.SaveState(io.Discard))
+		must(t, From(c)(io.Discard))
 	})
 }
 
@@ -251,13 +252,50 @@ func jsonPaths(t *testing.T, lines []byte) map[string]bool {
 func TestNoFieldOfTheCurrentVersionIsDropped(t *testing.T) {
 	_, frozen := frozenFile(t, version)
 	c := new(script).newCollector(t)
-	must(t, c.LoadState(bytes.NewReader(frozen)))
+	must(t, Into(c)(bytes.NewReader(frozen)))
 	var saved bytes.Buffer
-	must(t, c.SaveState(&saved))
+	must(t, From(c)(&saved))
 	kept := jsonPaths(t, saved.Bytes())
+	// Format 1 has these twice. They are read from the other place.
+	copies := regexp.MustCompile(`trend\.(write_mean|checkpoints\.written|partitions\.(commit|start|seen|moved_at|waits))$`)
 	for path := range jsonPaths(t, frozen) {
-		if !kept[path] {
+		if !kept[path] && !copies.MatchString(path) {
 			t.Errorf("%s is no longer read: keep it, or raise the version", path)
 		}
+	}
+}
+
+type fixedSource struct{ reading *lag.Reading }
+
+func (f fixedSource) Read(context.Context) (*lag.Reading, error) { return f.reading, nil }
+func (fixedSource) Peek(context.Context, []lag.Probe)            {}
+
+func TestSavedStateIsHeldAgainstTheCluster(t *testing.T) {
+	for change, c := range map[string]struct {
+		do      func(*lag.Reading)
+		overdue time.Duration
+	}{
+		"nothing":                {func(*lag.Reading) {}, time.Hour},
+		"the commit moved":       {func(r *lag.Reading) { r.Groups[0].Commits["t"][0].Offset++ }, 0},
+		"another topic id":       {func(r *lag.Reading) { r.Logs["t"].ID = "new" }, 0},
+		"no id, and a lower end": {func(r *lag.Reading) { r.Logs["t"] = &lag.Log{Partitions: []lag.LogPartition{{Stable: 50, End: 50}}} }, 0},
+		"another cluster":        {func(r *lag.Reading) { r.ClusterID = "new" }, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			reading := &lag.Reading{
+				ClusterID: "old", Logs: map[string]*lag.Log{"t": {ID: "old", Partitions: []lag.LogPartition{{Stable: 100, End: 100}}}},
+				Groups: []lag.GroupReading{{Name: "g", Commits: map[string][]lag.Commit{"t": {{Offset: 4}}}}},
+			}
+			var saved bytes.Buffer
+			before, after := collector.New(fixedSource{reading}, collector.Settings{}, nil), collector.New(fixedSource{reading}, collector.Settings{}, nil)
+			before.Collect(t.Context())
+			must(t, From(before)(&saved))
+			time.Sleep(time.Hour)
+			c.do(reading)
+			must(t, Into(after)(&saved))
+			if p := after.Collect(t.Context()).Groups[0].Topics[0].Partitions[0]; p.Overdue != c.overdue || p.LastCommit != 0 {
+				t.Errorf("%s: overdue %v, want %v; last commit %v, want none", change, p.Overdue, c.overdue, p.LastCommit)
+			}
+		})
 	}
 }

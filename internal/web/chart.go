@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/lagwatch/lagwatch/alerts/words"
-	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // charts is the drawing of one topic's history. Each path is SVG path data in a box of 1000 by 100.
@@ -28,13 +28,13 @@ type vertex struct {
 
 // timeline is the part of a history that is drawn.
 type timeline struct {
-	points   []collector.Point // the first may lie before from
+	points   []lag.Point // the first may lie before from
 	from, to int64
 }
 
 // newCharts draws the last two hours, or three usual waits if that is longer. Times are in seconds.
 // It returns nil if there is no history yet, or if nothing was written or waiting in all of it.
-func newCharts(points []collector.Point, presentBacklog *int64, now, usualWait int64) *charts {
+func newCharts(points []lag.Point, presentBacklog *int64, now, usualWait int64) *charts {
 	const longestSpan = 2 * 3600
 	if len(points) == 0 || points[0].Unix >= now {
 		return nil
@@ -45,8 +45,8 @@ func newCharts(points []collector.Point, presentBacklog *int64, now, usualWait i
 	}
 
 	backlog := l.backlog(presentBacklog)
-	written := l.rate(func(p collector.Point) float32 { return p.Written }, 0)
-	committed := l.rate(func(p collector.Point) float32 { return p.Committed }, usualWait)
+	written := l.rate(func(p lag.Point) float32 { return p.Written }, 0)
+	committed := l.rate(func(p lag.Point) float32 { return p.Committed }, usualWait)
 	if highest(backlog)+highest(written)+highest(committed) == 0 {
 		return nil
 	}
@@ -55,8 +55,8 @@ func newCharts(points []collector.Point, presentBacklog *int64, now, usualWait i
 	c := &charts{
 		Times: timeTicks(l.from, l.to), BacklogScale: scaleTicks(backlogTop), RateScale: scaleTicks(rateTop),
 		Backlog: l.path(backlog, backlogTop), Written: l.path(written, rateTop), Committed: l.path(committed, rateTop),
-		Checkpoints: l.marks(func(p collector.Point) uint16 { return p.Checkpoints }),
-		Rebalances:  l.marks(func(p collector.Point) uint16 { return p.Rebalances }),
+		Checkpoints: l.marks(func(p lag.Point) uint16 { return p.Checkpoints }),
+		Rebalances:  l.marks(func(p lag.Point) uint16 { return p.Rebalances }),
 		Summary: fmt.Sprintf("The backlog went from %s to %s records, and was %s at its highest",
 			words.Count(int64(backlog[0].value)), words.Count(int64(backlog[len(backlog)-1].value)), words.Count(int64(highest(backlog)))),
 	}
@@ -78,7 +78,7 @@ func (l timeline) backlog(present *int64) []vertex {
 
 // rate spreads each count over the time since the count before, so that a consumer that commits every
 // ten minutes draws a level line and not spikes. A silence of more than two usual gaps is drawn as zero.
-func (l timeline) rate(count func(collector.Point) float32, usualGap int64) []vertex {
+func (l timeline) rate(count func(lag.Point) float32, usualGap int64) []vertex {
 	var line []vertex
 	drawnTo := l.points[0].Unix
 	drawTo := func(at int64, perSecond float64) {
@@ -133,7 +133,7 @@ func (l timeline) path(line []vertex, top float64) string {
 }
 
 // marks has a vertical line at each point where something was counted.
-func (l timeline) marks(count func(collector.Point) uint16) string {
+func (l timeline) marks(count func(lag.Point) uint16) string {
 	var path strings.Builder
 	for _, p := range l.points {
 		if count(p) > 0 && p.Unix >= l.from {

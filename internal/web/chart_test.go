@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 func TestCharts(t *testing.T) {
-	type p = collector.Point
+	type p = lag.Point
 	for name, c := range map[string]struct {
 		points                      []p
 		present                     *int64
@@ -63,10 +63,10 @@ func TestChartsStayInTheirBox(t *testing.T) {
 	for range 300 {
 		now := int64(1_700_000_000)
 		size := func() float32 { return float32(random.IntN(3)) * float32(int64(1)<<random.IntN(62)) }
-		points := make([]collector.Point, 1+random.IntN(30))
+		points := make([]lag.Point, 1+random.IntN(30))
 		for i := range points {
 			now += random.Int64N(1 << random.IntN(20))
-			points[i] = collector.Point{Unix: now, Backlog: size(), Written: size(), Committed: size()}
+			points[i] = lag.Point{Unix: now, Backlog: size(), Written: size(), Committed: size()}
 		}
 		c := newCharts(points, nil, now+1+random.Int64N(1<<random.IntN(20)), random.Int64N(1<<random.IntN(18)))
 		if c == nil {

@@ -10,8 +10,10 @@ import (
 	"testing"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // constants returns the values of the package alerts' constants of a type, so that no new one is forgotten.
@@ -38,19 +40,19 @@ func constants(t *testing.T, file, typeName string) (values []string) {
 func TestEachSignalAndCauseLinksToItsSectionOfTheRunbook(t *testing.T) {
 	runbook := get(t, serving(), "/runbook", 200, `<h2 id="kafkaconsumerlag">`, `<h3 id="stuck_partition">`)
 	wantLink := func(what string, topic collector.GroupTopic) {
-		page := get(t, serving(&collector.Snapshot{Groups: []collector.Group{{Name: "g", Topics: []collector.GroupTopic{topic}}}}), "/group?group=g", 200)
+		page := get(t, serving(&collector.Snapshot{Groups: []collector.Group{{Group: lag.Group{Name: "g"}, Topics: []collector.GroupTopic{topic}}}}), "/group?group=g", 200)
 		link := regexp.MustCompile(`href="runbook#([^"]*)"`).FindStringSubmatch(page)
 		if link == nil || !strings.Contains(runbook, ` id="`+link[1]+`"`) {
 			t.Errorf("%s links to %q, which is no section", what, link)
 		}
 	}
 	for _, signal := range constants(t, "finding.go", "Signal") {
-		wantLink(signal, collector.GroupTopic{Findings: []alerts.Finding{{Signal: alerts.Signal(signal), Level: alerts.Warn}}})
+		wantLink(signal, collector.GroupTopic{Verdict: judge.Verdict{Findings: []alerts.Finding{{Signal: alerts.Signal(signal), Level: alerts.Warn}}}})
 	}
 	for _, cause := range constants(t, "diagnosis.go", "Cause") {
-		wantLink(cause, collector.GroupTopic{Findings: []alerts.Finding{{Level: alerts.Warn}}, Diagnosis: alerts.Diagnosis{Cause: alerts.Cause(cause), NextStep: "Look."}})
+		wantLink(cause, collector.GroupTopic{Verdict: judge.Verdict{Findings: []alerts.Finding{{Level: alerts.Warn}}, Diagnosis: alerts.Diagnosis{Cause: alerts.Cause(cause), NextStep: "Look."}}})
 	}
-	wantLink("unmeasured partitions", collector.GroupTopic{Unmeasured: 1})
+	wantLink("unmeasured partitions", collector.GroupTopic{Progress: lag.Progress{Unmeasured: 1}})
 }
 
 func TestRunbookLinksLeadSomewhere(t *testing.T) {

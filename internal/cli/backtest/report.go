@@ -117,7 +117,7 @@ func (l *lane) alert(a firing.Alert) Alert {
 	return Alert{
 		Cluster: l.settings.Cluster, Group: a.Group, Topic: a.Topic, Signal: a.Signal, Verdict: a.Level.String(),
 		Cause: cmp.Or(a.Diagnosis.Cause, alerts.CauseUnknown), From: second(a.From), To: second(a.To), Open: a.Open,
-		Learning: l.settings.Policy.Learn && h != nil && a.From.Sub(h.first.Time()) < learningTime,
+		Learning: l.settings.Policy.Trends && h != nil && a.From.Sub(h.first.Time()) < learningTime,
 		Reason:   a.Finding.String(), Learnt: a.Learnt, Labels: a.Routing.Labels,
 		Evidence: a.Diagnosis.Evidence, NextStep: a.Diagnosis.NextStep, Command: a.Diagnosis.Command,
 	}

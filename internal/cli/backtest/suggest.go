@@ -50,10 +50,7 @@ func (l *lane) watchHabits(snapshot *collector.Snapshot) {
 				h = &habit{first: l.At}
 				l.habits[key] = h
 			}
-			var overdue time.Duration
-			if topic.MaxOverdue != nil {
-				overdue = *topic.MaxOverdue
-			}
+			overdue := max(0, topic.MaxOverdue)
 			if h.overdue >= longWait && overdue < longWait {
 				h.runs = append(h.runs[max(0, len(h.runs)-keptRuns):], run{l.At, h.overdue})
 			}

@@ -139,7 +139,11 @@ const (
 func (f *Flags) cluster(file *file, name string, expected []string) Cluster {
 	slices.Sort(expected)
 	s := f.settings
-	s.Cluster, s.Consumers = name, file.consumers
+	s.Cluster = name
+	file.overrides = slices.Clone(file.overrides)
+	for i := range file.overrides {
+		f.expandShorthands(&file.overrides[i])
+	}
 	s.MaxProbes = int(max(leastProbes, f.kafka.FetchBudget/bytesPerProbe))
 	s.Policy.Overrides, s.Policy.Expected = file.overrides, slices.Compact(expected)
 	return Cluster{Settings: s, Groups: f.groups, Topics: f.topics}

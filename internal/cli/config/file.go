@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/secure"
 )
 
@@ -32,7 +31,6 @@ type file struct {
 	expected  []string
 	notes     []string
 	overrides []alerts.Override
-	consumers []collector.Consumer
 
 	lag                            changes[int64]
 	lagSeconds, checkpoint, behind changes[time.Duration]

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -43,17 +42,17 @@ func TestFile(t *testing.T) {
 	wantEqual(t, other.Settings.Policy.Expected, []string{"billing"})
 
 	limits := func(cluster, group, topic string) alerts.Thresholds {
-		return prod.Settings.Policy.Limits(alerts.Subject{Cluster: cluster, Group: group, Topic: topic}).Thresholds
+		return prod.Settings.Policy.Rules(cluster, group, topic).Thresholds
 	}
 	wantEqual(t, limits("prod", "billing-eu", "orders"), alerts.Thresholds{
 		Lag: alerts.Threshold[int64]{Warn: 100, Page: 1000}, Checkpoint: alerts.Threshold[time.Duration]{Warn: 2 * time.Minute},
 	})
 	wantEqual(t, limits("preprod", "billing-eu", "orders-old"), alerts.Defaults())
 
-	first, second := prod.Settings.Consumers[0], prod.Settings.Consumers[1]
+	first, second := prod.Settings.Policy.Overrides[0], prod.Settings.Policy.Overrides[1]
 	wantEqual(t, *first.Isolation, lag.ReadUncommitted)
 	wantEqual(t, *first.StartsAtLatest, true)
-	wantEqual(t, *second.EventTime, collector.EventTime{Header: "ce_time", Format: collector.EpochMillis})
+	wantEqual(t, *second.EventTime, lag.EventTime{Header: "ce_time", Format: lag.EpochMillis})
 	wantEqual(t, second.ShowHeaders, []string{"traceparent"})
 }
 

@@ -76,7 +76,7 @@ func TestFlagsAsPeopleTypeThem(t *testing.T) {
 	wantEqual(t, c.Settings, collector.Settings{
 		Cluster: "a:9092", Interval: 15 * time.Second, MaxSeries: 5_000_000, Shard: lag.Shard{Index: 2, Count: 3},
 		Granularity: collector.ByTopic, PartitionOwners: true, DetailBudget: 20_000, MaxProbes: 32_768,
-		Policy: alerts.Policy{Learn: true, Behind: alerts.Learning().Behind, Defaults: alerts.Thresholds{
+		Policy: alerts.Policy{Trends: true, Behind: alerts.Learning().Behind, Defaults: alerts.Thresholds{
 			Lag:        alerts.Threshold[int64]{Warn: 20_000, Page: 1_000_000},
 			LagSeconds: alerts.Threshold[time.Duration]{Warn: 90 * time.Second, Page: 24 * time.Hour},
 			Checkpoint: alerts.Threshold[time.Duration]{Warn: 90 * time.Minute},

@@ -4,23 +4,21 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 var (
 	parseIsolation   = oneOf(map[string]lag.Isolation{"read_committed": lag.ReadCommitted, "read_uncommitted": lag.ReadUncommitted})
 	parseOffsetReset = oneOf(map[string]bool{"earliest": false, "latest": true})
-	parseTimeFormat  = oneOf(map[string]collector.TimeFormat{
-		string(collector.RFC3339): collector.RFC3339, string(collector.EpochSeconds): collector.EpochSeconds,
-		string(collector.EpochMillis): collector.EpochMillis, string(collector.EpochMillisBinary): collector.EpochMillisBinary,
+	parseTimeFormat  = oneOf(map[string]lag.TimeFormat{
+		string(lag.RFC3339): lag.RFC3339, string(lag.EpochSeconds): lag.EpochSeconds,
+		string(lag.EpochMillis): lag.EpochMillis, string(lag.EpochMillisBinary): lag.EpochMillisBinary,
 	})
 	parseMaxLevel = oneOf(map[string]*alerts.Level{"page": new(alerts.Page), "warn": new(alerts.Warn), "off": new(alerts.OK), "auto": nil})
 )
 
 func (f *file) readOverride(n node) error {
 	var o alerts.Override
-	var c collector.Consumer
 	var routing routingKeys
 	known := keys{"match": func(n node) error { return f.readMatch(n, &o.Match) }}
 
@@ -32,15 +30,15 @@ func (f *file) readOverride(n node) error {
 		"runs_every":           optional(&o.RunsEvery, parseRunsEvery),
 		"expect_records_every": optional(&o.ExpectRecordsEvery, orOff(parseDuration)),
 		"max_level":            func(n node) error { return readMaxLevel(n, &o) },
-		"isolation":            optional(&c.Isolation, parseIsolation),
-		"offset_reset":         optional(&c.StartsAtLatest, parseOffsetReset),
+		"isolation":            optional(&o.Isolation, parseIsolation),
+		"offset_reset":         optional(&o.StartsAtLatest, parseOffsetReset),
 	})
 	describes := known.add(keys{
 		"labels":       func(n node) error { return routing.readLabels(n, f.flags.labels) },
 		"runbook_url":  routing.readRunbookURL,
-		"detail":       optional(&c.Detail, parseBool),
-		"show_headers": list(&c.ShowHeaders, parseList),
-		"event_time":   func(n node) error { return readEventTime(n, &c) },
+		"detail":       optional(&o.Detail, parseBool),
+		"show_headers": list(&o.ShowHeaders, parseList),
+		"event_time":   func(n node) error { return readEventTime(n, &o) },
 	})
 	if err := n.mapping(known); err != nil {
 		return err
@@ -49,8 +47,7 @@ func (f *file) readOverride(n node) error {
 	if len(routing.templates) > 0 {
 		o.Routing = new(routing.Routing)
 	}
-	c.Match = o.Match
-	f.overrides, f.consumers = append(f.overrides, o), append(f.consumers, c)
+	f.overrides = append(f.overrides, o)
 	return routing.validateCaptures(o.Match.Group)
 }
 
@@ -81,10 +78,10 @@ func readMaxLevel(n node, o *alerts.Override) error {
 	return err
 }
 
-func readEventTime(n node, c *collector.Consumer) error {
-	c.EventTime = &collector.EventTime{Format: collector.RFC3339}
-	err := n.mapping(keys{"header": scalar(&c.EventTime.Header, parseName), "format": scalar(&c.EventTime.Format, parseTimeFormat)})
-	if err == nil && c.EventTime.Header == "" {
+func readEventTime(n node, o *alerts.Override) error {
+	o.EventTime = &lag.EventTime{Format: lag.RFC3339}
+	err := n.mapping(keys{"header": scalar(&o.EventTime.Header, parseName), "format": scalar(&o.EventTime.Format, parseTimeFormat)})
+	if err == nil && o.EventTime.Header == "" {
 		return n.errorf("has no header")
 	}
 	return err

@@ -30,7 +30,7 @@ func TestKeysOfAnOverride(t *testing.T) {
 - {max_level: false, runs_every: auto, expect_records_every: off}
 - {max_level: auto}
 `, "--kafka.server=a")[0].Settings
-	wantEqual(t, *s.Consumers[0].Detail, true)
+	wantEqual(t, *s.Policy.Overrides[0].Detail, true)
 	s.Policy.Overrides[0].Match = alerts.Match{}
 	auto, off := new(time.Duration(alerts.Auto)), new(time.Duration(alerts.Off))
 	wantEqual(t, s.Policy.Overrides, []alerts.Override{{
@@ -101,8 +101,8 @@ func TestWarnAbovePageAcrossOverrides(t *testing.T) {
 func TestAutoLevels(t *testing.T) {
 	s := mustLoad(t, "", "--alert.lag.warn=Auto", "--alert.lag.page=5", "--alert.behind.page=1h", "--no-alert.learn",
 		"--collect.granularity=auto", "--collect.detail-budget=1e3")[0].Settings
-	want := alerts.Learning()
-	want.Learn, want.Defaults.Lag.Page, want.Behind.Page = false, 5, time.Hour
+	want := alerts.Policy{Defaults: alerts.Defaults(), Behind: alerts.Threshold[time.Duration]{Page: time.Hour}}
+	want.Defaults.Lag = alerts.Threshold[int64]{Warn: 5, Page: 5}
 	wantEqual(t, s.Policy, want)
 	wantEqual(t, s.Granularity == collector.Automatic && s.DetailBudget == 1000, true)
 

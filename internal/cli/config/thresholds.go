@@ -13,6 +13,7 @@ import (
 
 // typedLevels are the threshold levels that the command line gives.
 type typedLevels struct {
+	learn                          bool
 	lag                            alerts.Change[int64]
 	lagSeconds, checkpoint, behind alerts.Change[time.Duration]
 }
@@ -34,7 +35,7 @@ func (t typedLevels) apply(to alerts.Thresholds) alerts.Thresholds {
 
 func (f *Flags) addAlertFlags(app *kingpin.Application) {
 	f.settings.Policy = alerts.Learning()
-	app.Flag("alert.learn", "Fit each level that is auto to the group's own habits.").Default("true").BoolVar(&f.settings.Policy.Learn)
+	app.Flag("alert.learn", "Fit each level that is auto to the group's own habits.").Default("true").BoolVar(&f.levels.learn)
 	addThreshold(app, "lag", "a partition is this many records behind", &f.levels.lag, parseCount)
 	addThreshold(app, "lag-seconds", "the first waiting record is this old", &f.levels.lagSeconds, parseSeconds)
 	addThreshold(app, "checkpoint", "work has waited this long with no new checkpoint", &f.levels.checkpoint, parseDuration)
@@ -60,6 +61,7 @@ func levelText[T ~int64](level T) string {
 func (f *Flags) setThresholds() error {
 	p := &f.settings.Policy
 	p.Defaults, p.Behind = f.levels.apply(p.Defaults), f.levels.behind.Apply(p.Behind)
+	f.expandFlagShorthands()
 	b := f.levels.baseline()
 	return cmp.Or(validateFlags("lag", b.Lag), validateFlags("lag-seconds", b.LagSeconds),
 		validateFlags("checkpoint", b.Checkpoint), validateFlags("behind", b.behind))

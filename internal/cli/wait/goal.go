@@ -9,6 +9,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // paceCheckpoints is how many steps forward the pace is taken over.
@@ -78,7 +79,7 @@ func (g *Goal) Update(snapshot *collector.Snapshot) (Status, error) {
 			g.rememberID(snapshot, topic.Topic)
 			for number := range topic.Partitions {
 				key, p := partitionKey{group.Name, topic.Topic, number}, &topic.Partitions[number]
-				if !p.Measured {
+				if !p.Measured() {
 					status.Blind = fmt.Errorf("cannot read the offsets of %v", key)
 					continue
 				}
@@ -129,7 +130,7 @@ func (s *Status) add(left int64, drain *time.Duration) {
 }
 
 // obstacle says why a partition has not reached its target. It is empty once it has.
-func (t *target) obstacle(p *collector.Partition, movedOn bool) string {
+func (t *target) obstacle(p *lag.Partition, movedOn bool) string {
 	// Only markers and aborted records may lie between the commit and the target.
 	nothingWaits := p.Window == 0 || (p.First != nil && !p.Estimated && p.First.Offset >= t.end)
 	switch {

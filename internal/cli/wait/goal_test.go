@@ -8,21 +8,21 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-func partition(start, commit, end int64) collector.Partition {
+func partition(start, commit, end int64) lag.Partition {
 	o := lag.Offsets{Start: start, Stable: end, End: end, Commit: commit}
-	return collector.Partition{Offsets: o, Measured: true, Window: o.Window(0, lag.ReadCommitted)}
+	return lag.Partition{Offsets: o, Lag: o.Lag(), Window: o.Window(0, lag.ReadCommitted)}
 }
 
-func look(second int64, topicID string, partitions ...collector.Partition) *collector.Snapshot {
+func look(second int64, topicID string, partitions ...lag.Partition) *collector.Snapshot {
 	return &collector.Snapshot{
 		LastSuccess: time.Unix(second, 0),
 		Topics:      []collector.Topic{{Name: "t", Log: &lag.Log{ID: topicID}}},
-		Groups:      []collector.Group{{Name: "g", Topics: []collector.GroupTopic{{Topic: "t", Partitions: partitions}}}},
+		Groups:      []collector.Group{{Group: lag.Group{Name: "g"}, Topics: []collector.GroupTopic{{Progress: lag.Progress{Topic: "t", Partitions: partitions}}}}},
 	}
 }
 
 func TestDoneOnlyOnEvidence(t *testing.T) {
-	type partitions = []collector.Partition
+	type partitions = []lag.Partition
 	for _, c := range []struct {
 		name         string
 		first, later partitions

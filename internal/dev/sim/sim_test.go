@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 var (
@@ -67,12 +68,12 @@ func trace(day *Day, sight Sight) string {
 	return strings.Join(lines, "\n")
 }
 
-func show[T any](value *T) any {
-	if value == nil {
+func show[N lag.Number](value N) any {
+	if value == lag.Unknown {
 		return "-"
 	}
-	if span, ok := any(*value).(time.Duration); ok {
+	if span, ok := any(value).(time.Duration); ok {
 		return span.Round(time.Second)
 	}
-	return *value
+	return value
 }

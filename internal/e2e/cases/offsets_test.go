@@ -83,8 +83,8 @@ func TestFastConsumerIsNeverAhead(t *testing.T) {
 		commits := map[int64]bool{}
 		for cycles := 0; cycles < 200 || len(commits) < 20; cycles++ {
 			topic := watcher.Collect(ctx).Groups[0].Topics[0]
-			if commits[*topic.CommitSum] = true; *topic.Ahead != 0 || cycles > 100_000 {
-				s.t.Fatalf("ahead by %d in cycle %d, after %d commits", *topic.Ahead, cycles, len(commits))
+			if commits[topic.CommitSum] = true; topic.Ahead != 0 || cycles > 100_000 {
+				s.t.Fatalf("ahead by %d in cycle %d, after %d commits", topic.Ahead, cycles, len(commits))
 			}
 		}
 	})

@@ -30,7 +30,7 @@ func Incidents() *collector.Snapshot {
 	for i := range s.Groups {
 		g := &s.Groups[i]
 		t := &g.Topics[0]
-		t.Trend, t.Diagnosis, t.UsualWait = alerts.Steady, alerts.Diagnosis{}, new(5*time.Second)
+		t.Trend, t.Diagnosis, t.UsualWait = alerts.Steady, alerts.Diagnosis{}, 5*time.Second
 		stagings[g.Name](g, t, s.LastSuccess)
 	}
 	s.Unmeasured = []collector.Unmeasured{
@@ -41,13 +41,13 @@ func Incidents() *collector.Snapshot {
 
 var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now time.Time){
 	"backfill": func(_ *collector.Group, t *collector.GroupTopic, now time.Time) {
-		t.Trend, t.Drain, t.WriteRate, t.CommitRate = alerts.CatchingUp, new(33*time.Minute), new(100.0), new(500.0)
+		t.Trend, t.Drain, t.WriteRate, t.CommitRate = alerts.CatchingUp, 33*time.Minute, 100.0, 500.0
 		t.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseCatchingUp, Evidence: "The backlog shrinks, and will drain in 33m.", NextStep: "Let it run."}
 		t.Routing.Labels = map[string]string{"team": "data"}
 		t.History = history(now, 2_235_050, func(int) (written, committed float32) { return 100, 500 })
 	},
 	"billing": func(g *collector.Group, t *collector.GroupTopic, now time.Time) {
-		t.Trend, t.Delay, t.WriteRate, t.CommitRate = alerts.Stalled, new(45*time.Minute), new(139.0), new(92.6)
+		t.Trend, t.Delay, t.WriteRate, t.CommitRate = alerts.Stalled, 45*time.Minute, 139.0, 92.6
 		t.Diagnosis = alerts.Diagnosis{
 			Cause: alerts.CauseStuckPartition, Evidence: "Partition 1 has stood at offset 355000 for 45m, while the other 2 move.",
 			NextStep: "Read its owner's log. To skip that record, stop the group first and then run this.", Command: SkipCommand, Since: now.Add(-45 * time.Minute),
@@ -71,14 +71,14 @@ var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now 
 		t.Trend, t.Diagnosis = alerts.Stalled, alerts.Diagnosis{Cause: alerts.CauseTaskFailed, Evidence: "1 of 2 tasks has failed.", NextStep: "Restart the task."}
 	},
 	"enricher": func(_ *collector.Group, t *collector.GroupTopic, now time.Time) {
-		t.Trend, t.Delay, t.WriteRate, t.CommitRate = alerts.FallingBehind, new(30*time.Minute), new(164.0), new(82.0)
+		t.Trend, t.Delay, t.WriteRate, t.CommitRate = alerts.FallingBehind, 30*time.Minute, 164.0, 82.0
 		t.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseTooSlow, Evidence: "164/s are written and 82/s committed.", NextStep: "Run 2 members."}
 		t.Routing = alerts.Routing{Labels: map[string]string{"team": "data"}, RunbookURL: "https://wiki.example.com/enricher"}
 		t.History = history(now, 0, func(int) (written, committed float32) { return 164, 82 })
 	},
 	"flink-sessions": func(g *collector.Group, t *collector.GroupTopic, now time.Time) {
 		withoutMembers(g, "classic", "Empty")
-		t.UsualWait, t.WriteRate, t.CommitRate = new(10*time.Minute), new(10.0), new(10.0)
+		t.UsualWait, t.WriteRate, t.CommitRate = 10*time.Minute, 10.0, 10.0
 		t.History = history(now, 2_400, func(minute int) (written, committed float32) {
 			if minute%10 == 6 {
 				return 10, 100
@@ -88,10 +88,10 @@ var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now 
 	},
 	"spark:etl/daily": func(g *collector.Group, t *collector.GroupTopic, _ time.Time) {
 		withoutMembers(g, "spark", "")
-		g.Members, t.InFlight = lag.Unknown, new(int64(800))
+		g.Members, t.InFlight = lag.Unknown, 800
 	},
 	"streams-totals": func(g *collector.Group, t *collector.GroupTopic, _ time.Time) {
-		g.Type, g.LeftToRestore, t.Drain = "streams", new(int64(48_000)), new(time.Duration(0))
+		g.Type, g.LeftToRestore, t.Drain = "streams", 48_000, 0
 	},
 	"workers": func(g *collector.Group, _ *collector.GroupTopic, _ time.Time) {
 		g.MemberList = []lag.Owner{{ClientID: "worker-1", Host: "10.0.0.7"}}
@@ -106,12 +106,12 @@ func withoutMembers(g *collector.Group, kind, state string) {
 }
 
 // history has a point for each minute of the last hour, from the rates a second in that minute.
-func history(now time.Time, backlog float32, rates func(minute int) (written, committed float32)) []collector.Point {
-	points := []collector.Point{{Unix: now.Unix() - 3600, Backlog: backlog}}
+func history(now time.Time, backlog float32, rates func(minute int) (written, committed float32)) []lag.Point {
+	points := []lag.Point{{Unix: now.Unix() - 3600, Backlog: backlog}}
 	for minute := 1; minute <= 60; minute++ {
 		written, committed := rates(minute)
 		backlog += 60 * (written - committed)
-		p := collector.Point{Unix: points[minute-1].Unix + 60, Backlog: backlog, Written: 60 * written, Committed: 60 * committed}
+		p := lag.Point{Unix: points[minute-1].Unix + 60, Backlog: backlog, Written: 60 * written, Committed: 60 * committed}
 		if committed > 0 {
 			p.Checkpoints = 1
 		}

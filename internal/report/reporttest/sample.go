@@ -57,8 +57,8 @@ func Measure(cluster string, expected []string, groups ...lag.GroupReading) *col
 		ages: map[string]time.Duration{"orders": 45 * time.Minute, "clicks": 90 * time.Second, "ledger": time.Second},
 	}
 	return collector.New(s, collector.Settings{
-		Cluster: cluster, Interval: 15 * time.Second, Policy: alerts.Policy{Defaults: alerts.Defaults(), Expected: expected},
-		Consumers: []collector.Consumer{{Match: alerts.Match{Topic: regexp.MustCompile("orders")}, ShowHeaders: []string{"traceparent"}}},
+		Cluster: cluster, Interval: 15 * time.Second, Policy: alerts.Policy{Defaults: alerts.Defaults(), Expected: expected,
+			Overrides: []alerts.Override{{Match: alerts.Match{Topic: regexp.MustCompile("orders")}, ShowHeaders: []string{"traceparent"}}}},
 	}, nil).Collect(context.Background())
 }
 

@@ -75,7 +75,7 @@ func TestUnusableCommitTimeIsUnknown(t *testing.T) {
 	for _, timestamp := range []any{"null", 0, -5, saved.UnixMilli(), "1e300"} {
 		s := stage(t)
 		s.SaveBlob(slack, fmt.Sprintf(`{"offset_id":%q,"timestamp":%v}`, datahubtest.OffsetID(events, 4), timestamp))
-		if p := watch(t, s, datahub.Options{}).Collect(t.Context()).Groups[0].Topics[0].Partitions[0]; p.Lag != 6 || !p.LastCommit.IsZero() {
+		if p := watch(t, s, datahub.Options{}).Collect(t.Context()).Groups[0].Topics[0].Partitions[0]; p.Lag != 6 || p.LastCommit != 0 {
 			t.Errorf("timestamp %v: partition = %+v, want lag 6 and no commit time", timestamp, p)
 		}
 	}

@@ -110,7 +110,7 @@ func TestMeasuresEachCheckpoint(t *testing.T) {
 	if g.Type != "datahub" || g.Members != lag.Unknown || topic.Topic != "acme-mcl-1" || topic.Lost != nil {
 		t.Errorf("group = %+v", g)
 	}
-	if p := topic.Partitions[1]; p.Window != 10 || !p.LastCommit.Equal(saved) || !p.Estimated || p.AgeKnown {
+	if p := topic.Partitions[1]; p.Window != 10 || p.LastCommit != lag.At(saved) || !p.Estimated || p.AgeKnown {
 		t.Errorf("partition 1 = %+v, want a window of 10, the saved time, and no age", p)
 	}
 	if topic.Limits.Checkpoint.Page != alerts.Off {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/internal/source"
+	"github.com/lagwatch/lagwatch/lag"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -194,8 +195,8 @@ func TestFirstCycleLeavesMostRecordsToTheNext(t *testing.T) {
 	_, c := watch(t, address, setup{FetchBudget: 8 * records.MaxFetchBytes})
 
 	first := c.Collect(t.Context()).Groups[0].Topics[0]
-	if *first.LagSum != partitions || first.Estimated < partitions/2 {
-		t.Errorf("the first cycle has a lag of %d, and estimated %d partitions", *first.LagSum, first.Estimated)
+	if first.LagSum != partitions || first.Estimated < partitions/2 {
+		t.Errorf("the first cycle has a lag of %d, and estimated %d partitions", first.LagSum, first.Estimated)
 	}
 	if second := c.Collect(t.Context()).Groups[0].Topics[0]; second.Estimated != 0 {
 		t.Errorf("the second cycle estimated %d partitions", second.Estimated)
@@ -231,7 +232,7 @@ func TestLargeBatchCrowdsNobodyOut(t *testing.T) {
 	}
 	s.Commit("g", "t", 0, 0)
 	_, c := watch(t, address, setup{FetchBudget: 1, Scope: kafka.Scope{Exhaustive: true}})
-	if topic := c.Collect(t.Context()).Groups[0].Topics[0]; topic.Estimated != 0 || *topic.LagSum != 8 {
+	if topic := c.Collect(t.Context()).Groups[0].Topics[0]; topic.Estimated != 0 || topic.LagSum != 8 {
 		t.Errorf("got %+v", topic)
 	}
 }
@@ -251,7 +252,7 @@ func TestUnknownRecordsInTheOffsetsTopic(t *testing.T) {
 	snapshot := c.Collect(t.Context())
 	must(t, lagIsSix(snapshot))
 	skipped := testutil.ToFloat64(source.Env().Errors.WithLabelValues("offsets_record"))
-	if at := snapshot.Groups[0].Topics[0].NewestCommit; skipped != 3 || at.UnixMilli() != 1700000000000 {
+	if at := snapshot.Groups[0].Topics[0].NewestCommit; skipped != 3 || at != 1700000000000 {
 		t.Errorf("skipped %v records, and the commit is from %v", skipped, at)
 	}
 }
@@ -325,7 +326,7 @@ func rightOrAbsent(t *testing.T, s *collector.Snapshot) {
 	for _, g := range s.Groups {
 		for _, topic := range g.Topics {
 			p := topic.Partitions[0]
-			if g.Name != "g" || (p.Measured && (p.Lag != 6 || p.Window != 6)) || (topic.LagSum != nil && *topic.LagSum != 6) {
+			if g.Name != "g" || (p.Measured() && (p.Lag != 6 || p.Window != 6)) || (topic.LagSum != lag.Unknown && topic.LagSum != 6) {
 				t.Errorf("wrong: %s %+v", g.Name, topic)
 			}
 		}

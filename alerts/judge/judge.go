@@ -1,0 +1,109 @@
+// Package judge runs the stages of judging over one cluster's measurements, and keeps their memory between looks.
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/baseline"
+	"github.com/lagwatch/lagwatch/alerts/cause"
+	"github.com/lagwatch/lagwatch/alerts/signal"
+	"github.com/lagwatch/lagwatch/lag"
+)
+
+// Memory is what a Judge keeps, by group and topic.
+type Memory map[string]map[string]*Reader
+
+// Reader is what is kept of one group on one topic. Its exported fields are there for the state file.
+type Reader struct {
+	Waits     baseline.Waits
+	Signal    signal.Memory
+	TroubleAt lag.Instant // when it last had a finding
+
+	book     *alerts.Rulebook // where rules came from
+	rules    *alerts.Rules
+	patience time.Duration
+	advice   *Advice
+}
+
+// Judge judges one cluster.
+type Judge struct {
+	Memory Memory
+	Book   *alerts.Rulebook
+
+	subject signal.Subject
+}
+
+func (j *Judge) reader(group, topic string) *Reader {
+	r := j.Memory[group][topic]
+	if r == nil {
+		if r = new(Reader); j.Memory[group] == nil {
+			j.Memory[group] = map[string]*Reader{}
+		}
+		j.Memory[group][topic] = r
+	}
+	if r.book != j.Book {
+		r.book, r.rules = j.Book, j.Book.Rules(group, topic)
+		r.patience = signal.Patience(r.rules, r.Waits.Habits(&lag.Flow{}, r.rules.RunsEvery))
+	}
+	return r
+}
+
+// Consumer tells a lag.Meter what the policy says about a group on a topic.
+func (j *Judge) Consumer(group, topic string) (c *lag.Consumer, patience time.Duration) {
+	r := j.reader(group, topic)
+	return &r.rules.Consumer, r.patience
+}
+
+// Group judges one group's topics, and hands each verdict to judged.
+func (j *Judge) Group(name string, topics []lag.Measurement, brokers []lag.Broker, judged func(*lag.Measurement, *Verdict)) {
+	if readers := j.Memory[name]; len(readers) > len(topics) {
+		maps.DeleteFunc(readers, func(topic string, _ *Reader) bool {
+			return !slices.ContainsFunc(topics, func(t lag.Measurement) bool { return t.Topic == topic })
+		})
+	}
+	if len(topics) == 0 {
+		return
+	}
+	var usualWait time.Duration
+	for i := range topics {
+		t := &topics[i]
+		r := j.reader(name, t.Topic)
+		if t.New {
+			*r = Reader{book: r.book, rules: r.rules}
+		}
+		r.Waits.Observe(t)
+		usualWait = max(usualWait, r.Waits.Habits(&t.Reader.Flow, r.rules.RunsEvery).UsualWait)
+	}
+	abandoned := signal.Abandoned(topics, usualWait)
+	for i := range topics {
+		verdict := j.topic(&topics[i], j.reader(name, topics[i].Topic), abandoned, brokers)
+		judged(&topics[i], &verdict)
+	}
+}
+
+func (j *Judge) topic(t *lag.Measurement, r *Reader, abandoned bool, brokers []lag.Broker) Verdict {
+	s := &j.subject
+	*s = signal.Subject{Measurement: t, Habits: r.Waits.Habits(&t.Reader.Flow, r.rules.RunsEvery), Rules: r.rules, Memory: &r.Signal, Abandoned: abandoned}
+	findings := signal.Judge(s)
+	v := Verdict{
+		Findings: findings, Limits: s.Limits, Levels: s.Levels, Trend: s.Trend, Drain: s.Drain,
+		UsualWait: cmp.Or(s.UsualWait, lag.Unknown), Routing: r.rules.Routing, Detail: r.rules.Detail,
+	}
+	v.Usual = baseline.Usual{Wait: v.UsualWait, Delay: lag.Unknown, WriteRate: lag.Unknown, CommitRate: lag.Unknown}
+	v.StandingSince, v.Recovered = s.StandingSince(), s.Recovered()
+	if len(findings) > 0 {
+		v.Diagnosis, r.TroubleAt = cause.Diagnose(s, findings, brokers), t.Now
+	}
+	r.advice, r.patience = r.advice.renewed(&v, t.Now), signal.Patience(r.rules, s.Habits)
+	v.Advice, v.TroubleAt = r.advice, r.TroubleAt
+	return v
+}
+
+// KeepOnly forgets the groups that the meter has forgotten.
+func (j *Judge) KeepOnly(measured *lag.Memory) {
+	maps.DeleteFunc(j.Memory, func(group string, _ map[string]*Reader) bool { return measured.Groups[group] == nil })
+}

@@ -1,0 +1,104 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/baseline"
+	"github.com/lagwatch/lagwatch/alerts/signal"
+	"github.com/lagwatch/lagwatch/lag"
+)
+
+// Verdict is what was decided about one group on one topic.
+type Verdict struct {
+	Findings []alerts.Finding // the highest level first
+	Limits   signal.Limits
+	Levels   []alerts.Level // what each partition's own values reach; nil where all are ok
+
+	Trend     alerts.Trend  // empty until known
+	Drain     time.Duration // 0 when nothing waits; Unknown unless the backlog shrinks
+	UsualWait time.Duration
+
+	Usual         baseline.Usual
+	StandingSince lag.Instant // when the longest wait of a standing partition began; 0 if none stands
+	Recovered     bool        // every partition is measured, none stands, and the delay is at its usual
+
+	Diagnosis alerts.Diagnosis // zero unless there are findings
+	Advice    *Advice          // nil unless there are findings
+	TroubleAt lag.Instant      // when there last were
+
+	Routing alerts.Routing
+	Detail  bool // an override asks for every series
+}
+
+// Level is the highest level of the findings.
+func (v *Verdict) Level() alerts.Level {
+	if len(v.Findings) == 0 {
+		return alerts.OK
+	}
+	return v.Findings[0].Level
+}
+
+// PartitionLevel also counts the findings about the whole topic that name the partition as their worst.
+func (v *Verdict) PartitionLevel(id int) (level alerts.Level) {
+	if v.Levels != nil {
+		level = v.Levels[id]
+	}
+	if i := v.FindingOn(id); i >= 0 {
+		level = max(level, v.Findings[i].Level)
+	}
+	return level
+}
+
+// FindingOn is the index of the worst finding that names the partition, or -1.
+func (v *Verdict) FindingOn(partition int) int {
+	return slices.IndexFunc(v.Findings, func(f alerts.Finding) bool { return int(f.Partition) == partition })
+}
+
+// Harm ranks verdicts of one level. The lowest is the worst.
+type Harm int
+
+// The kinds of harm.
+const (
+	LosingRecords Harm = iota
+	AboutToLoseRecords
+	Stopped // or missing
+	FallingBehind
+	OtherHarm
+	CatchingUp
+)
+
+// stoppingCauses are those under which some work does not move at all.
+var stoppingCauses = []alerts.Cause{
+	alerts.CauseStopped, alerts.CauseNotCommitting, alerts.CauseStuckPartition, alerts.CauseStuckMember,
+	alerts.CauseTaskFailed, alerts.CauseTaskPaused,
+}
+
+// Harm is the worst that is happening.
+func (v *Verdict) Harm() Harm {
+	switch {
+	case v.raises(alerts.RecordsLost):
+		return LosingRecords
+	case v.raises(alerts.RetentionNear):
+		return AboutToLoseRecords
+	case v.HasStopped():
+		return Stopped
+	case v.Trend == alerts.FallingBehind, v.raises(alerts.Behind):
+		return FallingBehind
+	case v.Trend == alerts.CatchingUp && len(v.Findings) > 0:
+		return CatchingUp
+	default:
+		return OtherHarm
+	}
+}
+
+// HasStopped reports whether some work does not move at all.
+func (v *Verdict) HasStopped() bool {
+	return v.Trend == alerts.Stalled || slices.Contains(stoppingCauses, v.Diagnosis.Cause) || v.raises(alerts.CheckpointOverdue)
+}
+
+// raises reports whether the signal is one of those that give the verdict its level.
+func (v *Verdict) raises(signal alerts.Signal) bool {
+	return slices.ContainsFunc(v.Findings, func(f alerts.Finding) bool { return f.Signal == signal && f.Level == v.Level() })
+}

@@ -1,0 +1,3 @@
+package alerts
+
+// This file names every number that decides a verdict.

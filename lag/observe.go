@@ -1,0 +1,97 @@
+package lag
+
+import (
+	"reflect"
+	"strings"
+)
+
+// observeGroup brings a group's memory up to date, and notes which records to read.
+func (m *Meter) observeGroup(g *GroupReading) {
+	now, seen := m.look.Now, m.Groups[g.Name]
+	if seen == nil {
+		seen = &GroupMemory{Readers: map[string]*Reader{}, FirstSeen: now, ListedAt: now}
+		m.Groups[g.Name] = seen
+	}
+	seen.Type = g.Type
+	seen.Membership.observe(g, now)
+	seen.Restore.observe(g.LeftToRestore, now)
+
+	for topic, r := range seen.Readers {
+		if r.Topic != m.Topics[topic] {
+			delete(seen.Readers, topic)
+		} else if g.Commits[topic] == nil {
+			if r.commits = m.rememberedCommits(g, topic, r); r.commits == nil {
+				delete(seen.Readers, topic)
+			}
+		}
+	}
+	for topic, commits := range g.Commits {
+		log := m.look.Logs[topic]
+		if log == nil || commits == nil {
+			continue
+		}
+		r := seen.Readers[topic]
+		if r == nil {
+			r = &Reader{Topic: m.Topics[topic]}
+			seen.Readers[topic] = r
+		}
+		if r.commits, r.ReportedAt = commits, now; g.ReportedLag != nil {
+			r.commits = r.sharePositions(commits, g.ReportedLag[topic], log)
+		}
+	}
+	for topic, r := range seen.Readers {
+		if m.look.HideLeftTopics && !g.Memberless() && hasLeft(g, topic) {
+			delete(seen.Readers, topic)
+		} else if m.observeReader(g, topic, r) {
+			seen.Committed = true
+		}
+	}
+}
+
+func hasLeft(g *GroupReading, topic string) bool { return g.Subscribed != nil && !g.Subscribed[topic] }
+
+// observeReader reports whether the group has a commit on the topic.
+func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committed bool) {
+	look, log, known := &m.look, m.look.Logs[topic], len(m.clocks.of(r))
+	r.clocks = resize(r.clocks, min(len(r.commits), len(log.Partitions)))
+	consumer, patience := look.Consumer(g.Name, topic)
+	if r.consumer != nil && r.consumer != consumer && !reflect.DeepEqual(r.consumer, consumer) {
+		for i := range r.clocks {
+			r.clocks[i].forgetRecords()
+		}
+	}
+	r.consumer, r.moves = consumer, r.Flow.begin(look, r.clocks, known)
+	r.moves.patience, r.moves.live, r.moves.trims = patience, g.Members > 0, isRepartition(topic)
+
+	startsAtLatest := consumer.startsAtLatest(g)
+	for i := range r.clocks {
+		clock, commit := &r.clocks[i], &r.commits[i]
+		o, measurable := offsetsOf(&log.Partitions[i], commit)
+		isolation := consumer.isolationAt(o)
+		if commit.Offset != Unknown {
+			before := *clock
+			clock.observeCommit(commit, r.began, look.Now)
+			if !clock.Still && before.Seen {
+				r.observeMove(i, &before, o, o.Horizon(isolation), look.Now)
+			}
+			committed = committed || commit.Offset >= 0
+		}
+		if added := i >= known && r.began != 0; added && commit.Offset == NoCommit && !startsAtLatest {
+			clock.startAtZero(r.began)
+		}
+		if measurable {
+			clock.observeLog(o, o.Horizon(isolation), startsAtLatest)
+			m.planLookups(r, clock, log, Probe{Topic: topic, Partition: int32(i), Isolation: isolation, Until: o.Horizon(isolation)})
+		}
+	}
+	r.began = look.Began
+	return committed
+}
+
+func offsetsOf(p *LogPartition, c *Commit) (o Offsets, measurable bool) {
+	o = Offsets{Start: p.Start, Stable: p.Stable, End: p.End, Commit: c.Offset}
+	return o, c.Offset != Unknown && p.End >= 0 && p.Stable >= 0 && (p.Start >= 0 || o.Committed())
+}
+
+// isRepartition tells the topics that Streams trims itself, right behind the commit.
+func isRepartition(topic string) bool { return strings.HasSuffix(topic, "-repartition") }

@@ -1,0 +1,60 @@
+package lag
+
+import (
+	"slices"
+	"time"
+)
+
+// A broker knows the topics of a group that never committed only while it has members, and
+// soon drops the group itself. lagwatch remembers both, or a crash would resolve the page.
+const (
+	topicsOutliveMembers = 24 * time.Hour
+
+	// This is shorter because an operator's deletion of the group looks the same.
+	groupOutlivesListing = time.Hour
+)
+
+// withVanished returns the listed groups, and after them those that are remembered. It
+// forgets the others, unless the listing is incomplete.
+func (m *Meter) withVanished(listed []GroupReading) []GroupReading {
+	for i := range listed {
+		if g := m.Groups[listed[i].Name]; g != nil {
+			g.ListedAt = m.look.Now
+		}
+	}
+	if m.look.ListingError != nil {
+		return listed
+	}
+	groups := slices.Clip(listed)
+	for name, g := range m.Groups {
+		if _, found := FindGroup(listed, name); found {
+			continue
+		}
+		if g.Committed || !g.workWaits() || m.look.Now.Since(g.ListedAt) >= groupOutlivesListing || !m.look.Shard.HasGroup(name, m.look.OffsetsPartitions) {
+			delete(m.Groups, name)
+			continue
+		}
+		groups = append(groups, GroupReading{Name: name, Type: g.Type, State: "Dead"})
+	}
+	return groups
+}
+
+func (g *GroupMemory) workWaits() bool {
+	for _, r := range g.Readers {
+		if slices.ContainsFunc(r.Clocks.Unpack(nil), func(p Clock) bool { return p.Noticed != 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
+// rememberedCommits returns commits for a topic that the source no longer names for the
+// group, or nil if the group has left it.
+func (m *Meter) rememberedCommits(g *GroupReading, topic string, r *Reader) []Commit {
+	left := !g.Memberless() && g.Subscribed != nil && !g.Subscribed[topic]
+	deleted := slices.ContainsFunc(m.clocks.of(r), func(p Clock) bool { return p.Commit >= 0 })
+	if left || deleted || g.NoMembership || m.look.Now.Since(r.ReportedAt) >= topicsOutliveMembers {
+		return nil
+	}
+	return slices.Repeat([]Commit{{Offset: NoCommit}}, len(r.Topic.Partitions))
+}
