@@ -16,6 +16,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/internal/cli/config"
 	"github.com/lagwatch/lagwatch/internal/report"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 const (
@@ -53,7 +54,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 
 	if err := toolkit.Validate(flags.Web.ConfigFile); err != nil {
-		return fail(stderr, exitUnknown, fmt.Errorf("--web.config.file: %w", err))
+		return fail(stderr, exitUnknown, fmt.Errorf("--web.config.file: %w", secrets.WithoutValues(err)))
 	}
 	watchers, err := openAll(clusters, log)
 	if err != nil {

@@ -23,7 +23,7 @@ func Args(app *kingpin.Application, args []string) ([]string, error) {
 		on, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(value)))
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("--%s: %q is neither true nor false", name, value)
+			return nil, fmt.Errorf("--%s: is neither true nor false", name)
 		case on:
 			rewritten[i] = "--" + name
 		default:

@@ -26,7 +26,7 @@ func (c *fileCluster) useCommandConfig(flags secure.CommandConfig, path string) 
 		return nil, fmt.Errorf("%s has no bootstrap.servers, and no other server is given (--kafka.server, or servers)", path)
 	default:
 		if c.servers, err = parseServers(client.Servers); err != nil {
-			return nil, fmt.Errorf("%s: bootstrap.servers: %w", path, err)
+			return nil, fmt.Errorf("%s: %s: %w", path, client.ServersAt, err)
 		}
 	}
 	return client.Notes, c.validateSecurity()

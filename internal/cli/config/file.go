@@ -13,6 +13,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/secure"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 const (
@@ -110,7 +111,7 @@ func (f *file) readCluster(n node) error {
 	var c fileCluster
 	var commandConfig string
 	err := n.mapping(f.withKindKeys(&c.kinds, keys{
-		"name":            scalar(&c.name, parseName),
+		"name":            scalar(&c.name, parseClusterName),
 		"servers":         list(&c.servers, parseServers),
 		"command_config":  scalar(&commandConfig, f.parsePath),
 		"tls":             func(n node) error { return f.readTLS(n, &c.security) },
@@ -136,7 +137,7 @@ func (f *file) readCluster(n node) error {
 	}
 	c.name = cmp.Or(c.name, c.servers[0])
 	if slices.ContainsFunc(f.clusters, func(other fileCluster) bool { return other.name == c.name }) {
-		return n.errorf("another cluster has the name %q", c.name)
+		return n.errorf("another cluster has the name of this one")
 	}
 	f.clusters = append(f.clusters, c)
 	return nil
@@ -145,7 +146,12 @@ func (f *file) readCluster(n node) error {
 // parsePath takes a relative path from the file's own folder.
 func (f *file) parsePath(text string) (string, error) {
 	if text == "" || filepath.IsAbs(text) {
-		return text, nil
+		return parseText(text)
 	}
-	return filepath.Join(f.dir, text), nil
+	return parseText(filepath.Join(f.dir, text))
+}
+
+func parseClusterName(text string) (string, error) {
+	name, err := parseName(text)
+	return name, cmp.Or(err, secrets.CheckPlain(text))
 }

@@ -90,7 +90,7 @@ func TestBadFiles(t *testing.T) {
 	const login = "clusters:\n- servers: a\n  sasl: {mechanism: plain, username: u, "
 	for _, row := range [][2]string{
 		{"\noverides: []", `lagwatch.yml: line 2: unknown key "overides"; the keys here are clusters, expected_groups, overrides`},
-		{"overrides:\n- lag:\n    warn: 1\n    page: x", `line 4: overrides[0].lag.page: "x" is not a whole number`},
+		{"overrides:\n- lag:\n    warn: 1\n    page: x", `line 4: overrides[0].lag.page: is not a whole number`},
 		{"overrides:\n- lag: {warn: 5, page: 4}", "line 2: overrides[0].lag: warn (5) is above page (4)"},
 		{"overrides:\n- lag: {page: 4}", "line 2: overrides[0].lag: the warn level of the flags (10000) is above page (4)"},
 		{"overrides:\n- checkpoint: {warn: 1h}", "warn (1h) is above the page level of the flags (30m)"},

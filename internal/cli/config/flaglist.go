@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -62,11 +63,17 @@ func (f *Flags) addProcessFlags(app *kingpin.Application) {
 	bind(app.Flag("log.level", "debug, info, warn or error. Default: info; check logs nothing.").PlaceHolder("LEVEL"), &f.Log.Level,
 		func(text string) (*promslog.Level, error) {
 			level := promslog.NewLevel()
-			return level, level.Set(strings.Replace(canonical(text), "warning", "warn", 1))
+			if level.Set(strings.Replace(canonical(text), "warning", "warn", 1)) != nil {
+				return nil, errors.New("is not one of debug, info, warn, error")
+			}
+			return level, nil
 		})
 	bind(app.Flag("log.format", "logfmt or json.").Default("logfmt"), &f.Log.Format,
 		func(text string) (*promslog.Format, error) {
 			format := promslog.NewFormat()
-			return format, format.Set(canonical(text))
+			if format.Set(canonical(text)) != nil {
+				return nil, errors.New("is not one of logfmt, json")
+			}
+			return format, nil
 		})
 }

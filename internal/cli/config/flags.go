@@ -70,6 +70,9 @@ func Parse(args []string, out io.Writer) (*Flags, error) {
 	f := &Flags{}
 	app, legacy, check := f.commandLine(out)
 	args, err := compat.Args(app, args)
+	if err == nil {
+		err = checkArgs(app, args)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +145,7 @@ func parseMetricsPath(text string) (string, error) {
 		return "", fmt.Errorf("%s is taken by another page", path)
 	}
 	if strings.ContainsAny(path, " \t{}?#%") || strings.Contains(path, "//") || strings.Contains(path, "/.") {
-		return "", fmt.Errorf("%q is not a plain path, such as /metrics", text)
+		return "", errors.New("is not a plain path, such as /metrics")
 	}
 	return path, nil
 }

@@ -88,7 +88,7 @@ func TestBadFlags(t *testing.T) {
 	t.Setenv(passwordVariable, "")
 	t.Setenv(regionVariable, "")
 	for line, want := range map[string]string{
-		"--kafka.server=a:port":           `--kafka.server: "a:port" is not HOST or HOST:PORT`,
+		"--kafka.server=a:port":           `--kafka.server: address 1 is not HOST or HOST:PORT`,
 		"--kafka.server=a:70000":          "is not HOST",
 		"--kafka.server=9092":             "is not HOST",
 		"--kafka.server=http://a:1":       "is not HOST",
@@ -118,7 +118,7 @@ func TestBadFlags(t *testing.T) {
 		"--sasl.enabled --sasl.mechanism=awsiam": "needs an AWS region",
 
 		"--sasl.enabled --sasl.mechanism=plain --sasl.username=u":                               "needs a password",
-		"--sasl.enabled --sasl.mechanism=plain --sasl.username=u --sasl.password-file=no":       "password file: open no",
+		"--sasl.enabled --sasl.mechanism=plain --sasl.username=u --sasl.password-file=no":       "password file: no such file",
 		"--sasl.enabled --sasl.mechanism=oauthbearer --sasl.username=u --sasl.password=hunter2": "needs a token URL",
 		"--sasl.enabled --sasl.mechanism=gssapi --sasl.username=u --sasl.password=hunter2":      "needs a realm",
 	} {

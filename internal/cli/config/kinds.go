@@ -13,6 +13,7 @@ import (
 	"github.com/lagwatch/lagwatch/internal/source/connect"
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
 	"github.com/lagwatch/lagwatch/internal/source/mirrormaker"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 	"github.com/lagwatch/lagwatch/internal/source/spark"
 )
 
@@ -42,6 +43,9 @@ func parseSparkRoot(text string) ([]string, error) {
 // withKindKeys adds the keys of Kinds to a cluster's other keys.
 func (f *file) withKindKeys(k *Kinds, cluster keys) keys {
 	cluster["spark_checkpoints"] = list(&k.SparkRoots, func(text string) ([]string, error) {
+		if err := secrets.CheckPlain(text); err != nil {
+			return nil, err
+		}
 		root, err := spark.ParseRoot(text)
 		if !spark.InS3(root) && !filepath.IsAbs(root) {
 			root = filepath.Join(f.dir, root)
@@ -90,11 +94,11 @@ func (f *file) readConnect(n node) (o connect.Options, err error) {
 // readMirror takes the target's name alone, or with what MirrorMaker calls things.
 func readMirror(n node) (flow mirrormaker.Flow, err error) {
 	if n.isScalar() {
-		err = scalar(&flow.To, parseName)(n)
+		err = scalar(&flow.To, parseClusterName)(n)
 		return flow, err
 	}
 	err = n.mapping(keys{
-		"to":            scalar(&flow.To, parseName),
+		"to":            scalar(&flow.To, parseClusterName),
 		"source_alias":  scalar(&flow.SourceAlias, parseName),
 		"offsets_topic": scalar(&flow.OffsetsTopic, parseName),
 	})

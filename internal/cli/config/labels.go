@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,7 +48,7 @@ func (f *Flags) setLabels(labels map[string]string) error {
 
 func validateLabelName(name string) error {
 	if !model.LegacyValidation.IsValidLabelName(name) || strings.HasPrefix(name, model.ReservedLabelPrefix) {
-		return fmt.Errorf("%q is not a label name: use letters, digits and _, and start with neither a digit nor __", name)
+		return errors.New("a key is not a label name: use letters, digits and _, and start with neither a digit nor __")
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ func (p *patterns) parse(text string) (*regexp.Regexp, error) {
 	}
 	tree, err := syntax.Parse(text, syntax.Perl) // on its own, since a)(b would pass inside the anchors
 	if err != nil {
-		return nil, err
+		return nil, patternError(err)
 	}
 	if p.size += patternSize(tree); p.size > maxPatternSize {
 		return nil, errors.New("the file's patterns pass the limit of a million characters, with repeats written out")
@@ -34,7 +34,7 @@ func (p *patterns) parse(text string) (*regexp.Regexp, error) {
 		p.compiled = map[string]*regexp.Regexp{}
 	}
 	p.compiled[text], err = regexp.Compile("^(?s:" + text + ")$")
-	return p.compiled[text], err
+	return p.compiled[text], patternError(err)
 }
 
 func patternSize(tree *syntax.Regexp) int {

@@ -28,7 +28,7 @@ func (r *routingKeys) readLabels(n node, flagLabels map[string]string) error {
 	return n.entries("names such as team", strings.TrimSpace, func(key, value node) error {
 		name := key.text()
 		if value.isNull() && strings.Contains(name, ":") {
-			return key.errorf("put a space after the colon in %q", name)
+			return key.errorf("put a space after the colon")
 		}
 		if err := validateLabelName(name); err != nil {
 			return key.wrap(err)
@@ -40,7 +40,7 @@ func (r *routingKeys) readLabels(n node, flagLabels map[string]string) error {
 			return key.errorf("--kafka.labels already puts the label %q on every series; choose another name", name)
 		}
 		var text string
-		err := scalar(&text, parseText)(value)
+		err := scalar(&text, parseAnyText)(value)
 		r.Labels[name], r.templates = text, append(r.templates, value)
 		return err
 	})

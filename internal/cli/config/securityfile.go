@@ -29,8 +29,8 @@ func (f *file) readTLS(n node, s *secure.Settings) error {
 	s.TLS = &promconfig.TLSConfig{}
 	var commonName bool
 	err := n.mapping(keys{
-		"ca": scalar(&s.TLS.CA, parseText), "ca_file": scalar(&s.TLS.CAFile, f.parsePath),
-		"cert": scalar(&s.TLS.Cert, parseText), "cert_file": scalar(&s.TLS.CertFile, f.parsePath),
+		"ca": scalar(&s.TLS.CA, parseAnyText), "ca_file": scalar(&s.TLS.CAFile, f.parsePath),
+		"cert": scalar(&s.TLS.Cert, parseAnyText), "cert_file": scalar(&s.TLS.CertFile, f.parsePath),
 		"key": secret(&s.TLS.Key), "key_file": scalar(&s.TLS.KeyFile, f.parsePath),
 		"ca_password_file":     scalar(&s.Passwords.CA.File, f.parsePath),
 		"cert_password_file":   scalar(&s.Passwords.Cert.File, f.parsePath),

@@ -38,7 +38,7 @@ func parseServers(text string) ([]string, error) {
 		number, err := strconv.ParseUint(port, 10, 16)
 		_, notNumber := strconv.Atoi(host)
 		if err != nil || webURL.MatchString(server) || number == 0 || notNumber == nil || (notIP != nil && !hostName.MatchString(host)) {
-			return nil, fmt.Errorf("%q is not HOST or HOST:PORT", server)
+			return nil, fmt.Errorf("address %d is not HOST or HOST:PORT", i+1)
 		}
 		servers[i] = net.JoinHostPort(host, port)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/url"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,13 +16,18 @@ import (
 	"github.com/xhit/go-str2duration/v2"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // parser reads one value. Flags and the file use the same ones.
+// Its error never repeats the text: see package secrets.
 type parser[T any] func(text string) (T, error)
 
-func parseText(text string) (string, error) { return text, nil }
+// parseText is for a path, a name or an address, which lagwatch may print.
+func parseText(text string) (string, error) { return text, secrets.CheckPlain(text) }
+
+func parseAnyText(text string) (string, error) { return text, nil }
 
 func parseName(text string) (string, error) {
 	if text == "" {
@@ -34,7 +40,7 @@ func oneOf[T any](choices map[string]T) parser[T] {
 	return func(text string) (T, error) {
 		choice, ok := choices[canonical(text)]
 		if !ok {
-			return choice, fmt.Errorf("%q is not one of %s", text, keysOf(choices))
+			return choice, fmt.Errorf("is not one of %s", keysOf(choices))
 		}
 		return choice, nil
 	}
@@ -63,7 +69,7 @@ func parseCount(text string) (int64, error) {
 	}
 	number, err := strconv.ParseFloat(digits, 64)
 	if err != nil || !wholeNumber.MatchString(digits) || number != math.Trunc(number) || number >= 1<<53 {
-		return 0, fmt.Errorf("%q is not a whole number, such as 10000", text)
+		return 0, errors.New("is not a whole number, such as 10000")
 	}
 	return int64(number), nil
 }
@@ -77,7 +83,7 @@ func parseDuration(text string) (time.Duration, error) {
 	if d, err := str2duration.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", ""))); err == nil && d >= 0 {
 		return d, nil
 	}
-	return 0, fmt.Errorf("%q is not a time with a unit, such as 90s, 10m, 2h or 1d", text)
+	return 0, errors.New("is not a time with a unit, such as 90s, 10m, 2h or 1d")
 }
 
 // parseSeconds also takes a bare number, for settings with "seconds" in their name.
@@ -147,7 +153,7 @@ func parseBytes(text string) (int64, error) {
 	if size := number * unit; err == nil && known && size >= 0 && size < 1<<53 {
 		return int64(size), nil
 	}
-	return 0, fmt.Errorf("%q is not a size, such as 512KiB, 16MiB or 0", text)
+	return 0, errors.New("is not a size, such as 512KiB, 16MiB or 0")
 }
 
 func parseShard(text string) (lag.Shard, error) {
@@ -155,7 +161,7 @@ func parseShard(text string) (lag.Shard, error) {
 	index, indexErr := strconv.Atoi(strings.TrimSpace(left))
 	count, countErr := strconv.Atoi(strings.TrimSpace(right))
 	if indexErr != nil || countErr != nil || index < 0 || index >= count {
-		return lag.Shard{}, fmt.Errorf("%q is not I/N with I from 0 to N-1, such as 0/3", text)
+		return lag.Shard{}, errors.New("is not I/N with I from 0 to N-1, such as 0/3")
 	}
 	return lag.Shard{Index: index, Count: count}, nil
 }
@@ -165,10 +171,17 @@ func parseFilter(text string) (*regexp.Regexp, error) {
 	if text == "" {
 		return nil, nil
 	}
-	return regexp.Compile(text)
+	pattern, err := regexp.Compile(text)
+	return pattern, patternError(err)
 }
 
-// parseWebURL does not quote a bad URL, which may hold a password.
+func patternError(err error) error {
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		return fmt.Errorf("error parsing regexp: %s", bad.Code)
+	}
+	return err
+}
+
 func parseWebURL(text string) (string, error) {
 	if u, err := url.Parse(text); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return "", errors.New("is not a URL that starts with https:// or http://")

@@ -13,6 +13,8 @@ import (
 
 	promconfig "github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // node is a YAML value that knows its place, so that errors name line and key.
@@ -98,6 +100,9 @@ func (n node) wrap(err error) error {
 	return fmt.Errorf("line %d: %s: %w", n.line, n.path, err)
 }
 
+// plainKey matches the keys that an error may repeat. Any other may be part of a password.
+var plainKey = regexp.MustCompile(`^[A-Za-z_-]{1,40}$`)
+
 // mapping hands each value to its key's reader. No value at all is an empty mapping.
 func (n node) mapping(known keys) error {
 	return n.entries(known, canonical, func(key, value node) error {
@@ -105,10 +110,12 @@ func (n node) mapping(known keys) error {
 		switch {
 		case read != nil:
 			return read(value)
-		case value.isNull(): // leave the key out of the error: it may be part of a password
+		case value.isNull():
 			return key.errorf("an unknown key with no value; put a space after each colon, and quotes round a value with a comma")
+		case !plainKey.MatchString(key.text()):
+			return key.errorf("an unknown key; the keys here are %s", known)
 		default:
-			return key.errorf("unknown key %.80q; the keys here are %s", key.text(), known)
+			return key.errorf("unknown key %q; the keys here are %s", key.text(), known)
 		}
 	})
 }
@@ -128,13 +135,17 @@ func (n node) entries(expected any, normalize func(string) string, visit func(ke
 	if len(n.value.Content) > 2*maxKeys {
 		return n.errorf("has more than the limit of %d keys; each item of a list starts with -", maxKeys)
 	}
-	var values map[string]yaml.Node
-	if err := n.value.Decode(&values); err != nil {
-		return n.errorf("%s", strings.Join(strings.Fields(err.Error()), " "))
-	}
 	keyLines := map[string]int{}
 	for pair := range slices.Chunk(n.value.Content, 2) {
-		keyLines[pair[0].Value] = pair[0].Line
+		key := pair[0]
+		if first := keyLines[key.Value]; first > 0 && plainKey.MatchString(key.Value) {
+			return n.child(key, key.Line, "").errorf("mapping key %q already defined at line %d; each item of a list starts with -", key.Value, first)
+		}
+		keyLines[key.Value] = key.Line
+	}
+	var values map[string]yaml.Node
+	if err := n.value.Decode(&values); err != nil {
+		return n.wrap(secrets.WithoutValues(err))
 	}
 	inOrder := func(a, b string) int {
 		return cmp.Or(values[a].Line-values[b].Line, values[a].Column-values[b].Column)
@@ -142,12 +153,12 @@ func (n node) entries(expected any, normalize func(string) string, visit func(ke
 	seen := map[string]bool{}
 	for _, text := range slices.SortedFunc(maps.Keys(values), inOrder) {
 		name, line := normalize(text), cmp.Or(keyLines[text], values[text].Line)
-		value := n.child(new(values[text]), line, "."+name)
+		key, value := n.child(&yaml.Node{Value: text}, line, ""), n.child(new(values[text]), line, "."+name)
 		if seen[name] {
 			return value.errorf("is given twice")
 		}
 		seen[name] = true
-		if err := visit(n.child(&yaml.Node{Value: text}, line, ""), value); err != nil {
+		if err := visit(key, value); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,8 @@ func TestBadUsageIsOneLine(t *testing.T) {
 	for want, args := range map[string][]string{
 		"unknown long flag '--kafka.sever'":  {"check", "--kafka.sever=x"},
 		"unexpected chek":                    {"chek"},
-		"--output: \"xml\" is not one of":    {"check", "--output=xml"},
+		"argument 2, after --sasl.password":  {"--sasl.password=", "hunter2"},
+		"--output: is not one of":            {"check", "--output=xml"},
 		"is above --alert.lag.page":          {"check", "--alert.lag.warn=10", "--alert.lag.page=5"},
 		"--config.file: open":                {"--config.file=" + t.TempDir() + "/none.yml"},
 		"--web.config.file: open":            {"--web.config.file=" + t.TempDir() + "/none.yml"},

@@ -2,6 +2,7 @@ package secure
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"github.com/prometheus/common/config"
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka/secure/javaconfig"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // CommandConfig is the client.properties that Kafka's own tools take.
@@ -23,19 +25,20 @@ type CommandConfig struct {
 
 // Client is what a command config says.
 type Client struct {
-	Servers  string // bootstrap.servers; may be empty
-	Security Settings
-	Notes    []string // one for each security setting that has no effect
+	Servers   string // bootstrap.servers; may be empty
+	ServersAt string // its line and key, for errors
+	Security  Settings
+	Notes     []string // one for each security setting that has no effect
 }
 
 // Read reads the file as it now is.
 func (c CommandConfig) Read() (Client, error) {
-	values, err := javaconfig.ReadProperties(c.Path)
+	file, err := javaconfig.ReadProperties(c.Path)
 	if err != nil {
 		return Client{}, err
 	}
-	p := newProperties(values)
-	client := Client{Servers: p.take("bootstrap.servers")}
+	p := newProperties(file)
+	client := Client{Servers: p.take("bootstrap.servers"), ServersAt: p.place("bootstrap.servers")}
 	protocol := strings.ToUpper(cmp.Or(p.take("security.protocol"), "PLAINTEXT"))
 	transport, hasLogin := strings.CutPrefix(protocol, "SASL_")
 	switch transport {
@@ -43,7 +46,7 @@ func (c CommandConfig) Read() (Client, error) {
 		p.readTLS(&client.Security)
 	case "PLAINTEXT":
 	default:
-		p.failf("security.protocol: %.40q is not one of PLAINTEXT, SSL, SASL_PLAINTEXT and SASL_SSL", protocol)
+		p.fail("security.protocol", "is not one of PLAINTEXT, SSL, SASL_PLAINTEXT and SASL_SSL")
 	}
 	if hasLogin {
 		client.Security.SASL = p.readLogin(c)
@@ -64,15 +67,22 @@ func (c CommandConfig) Read() (Client, error) {
 // properties hands out a file's values, and remembers which were asked for and the first error.
 type properties struct {
 	values map[string]string
+	lines  map[string]int
 	used   map[string]bool
 	err    error
 }
 
-func newProperties(values map[string]string) *properties {
-	p := &properties{values: maps.Clone(values), used: map[string]bool{}}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+// unprintedKey matches the keys whose values hold secrets or PEM, and are never shown.
+var unprintedKey = regexp.MustCompile(`(?i)password|secret|jaas|\.key$|certificate`)
+
+func newProperties(file javaconfig.Properties) *properties {
+	p := &properties{values: maps.Clone(file.Values), lines: file.Lines, used: map[string]bool{}}
+	for _, key := range slices.Sorted(maps.Keys(file.Values)) {
 		if _, has := p.values[strings.ToLower(key)]; !has {
-			p.values[strings.ToLower(key)] = values[key]
+			p.values[strings.ToLower(key)] = file.Values[key]
+		}
+		if err := secrets.CheckPlain(file.Values[key]); err != nil && !unprintedKey.MatchString(key) {
+			p.fail(strings.ToLower(key), err.Error())
 		}
 	}
 	return p
@@ -82,13 +92,28 @@ func (p *properties) take(key string) string {
 	p.used[key] = true
 	value, err := javaconfig.Expand(p.values[key], p.values)
 	if err != nil {
-		p.failf("%s: %w", key, err)
+		p.fail(key, err.Error())
 	}
 	return value
 }
 
-func (p *properties) failf(format string, args ...any) {
-	p.err = cmp.Or(p.err, fmt.Errorf(format, args...))
+// fail notes what is wrong with a key. The problem must not repeat the value: see package secrets.
+func (p *properties) fail(key, problem string) {
+	p.err = cmp.Or(p.err, errors.New(p.place(key)+": "+problem))
+}
+
+// dottedKey matches Kafka's keys. Any other may be the end of a password that was broken in two.
+var dottedKey = regexp.MustCompile(`^[a-z]+(\.[a-z]+)+$`)
+
+func (p *properties) place(key string) string {
+	switch line := p.lines[key]; {
+	case !dottedKey.MatchString(key):
+		return fmt.Sprintf("line %d", line)
+	case line == 0:
+		return key
+	default:
+		return fmt.Sprintf("line %d: %s", line, key)
+	}
 }
 
 // quotesHint names a value in quotes, which often is why a file fails.
@@ -125,11 +150,11 @@ func (p *properties) readTLS(s *Settings) {
 	s.Passwords = Passwords{CA: password("ssl.truststore.password"), Cert: password("ssl.keystore.password"), Key: password("ssl.key.password")}
 	for _, key := range []string{"ssl.truststore.type", "ssl.keystore.type"} {
 		if kind := p.take(key); !slices.Contains([]string{"", "JKS", "PKCS12", "PEM"}, strings.ToUpper(kind)) {
-			p.failf("%s: lagwatch reads JKS, PKCS12 and PEM, but not %.40q", key, kind)
+			p.fail(key, "is not one of JKS, PKCS12 and PEM")
 		}
 	}
 	if class := p.take("ssl.engine.factory.class"); class != "" && !strings.HasSuffix(class, ".DefaultSslEngineFactory") {
-		p.failf("ssl.engine.factory.class: lagwatch cannot run the Java class %s", class)
+		p.fail("ssl.engine.factory.class", cannotRunClass)
 	}
 
 	const hostCheckKey = "ssl.endpoint.identification.algorithm"
@@ -140,7 +165,7 @@ func (p *properties) readTLS(s *Settings) {
 	case algorithm == "":
 		s.HostCheck = NoHostCheck
 	default:
-		p.failf("%s: %.40q is not https; to check no host name, leave the value empty", hostCheckKey, algorithm)
+		p.fail(hostCheckKey, "is not https; to check no host name, leave the value empty")
 	}
 	p.readTLSVersions(s.TLS)
 }
@@ -152,7 +177,7 @@ func (p *properties) readTLSVersions(c *config.TLSConfig) {
 	for name := range strings.FieldsSeq(strings.ReplaceAll(p.take("ssl.enabled.protocols"), ",", " ")) {
 		version, known := config.TLSVersions[javaTLSVersions[strings.ToUpper(name)]]
 		if !known {
-			p.failf("ssl.enabled.protocols: %.40q is not one of TLSv1, TLSv1.1, TLSv1.2 and TLSv1.3", name)
+			p.fail("ssl.enabled.protocols", "has a name that is not one of TLSv1, TLSv1.1, TLSv1.2 and TLSv1.3")
 		}
 		versions = append(versions, version)
 	}

@@ -74,8 +74,8 @@ func TestLoginsOfHostedServices(t *testing.T) {
 func TestWhatCannotBeHonouredIsNamed(t *testing.T) {
 	const ssl, scram = "security.protocol=SSL\n", "ScramLoginModule required username=u password=hunter2"
 	for file, want := range map[string]string{
-		"security.protocol=TLS":                          `security.protocol: "TLS" is not one of`,
-		"security.protocol=SASL_SSL":                     "sasl.jaas.config is missing",
+		"security.protocol=TLS":                          `line 1: security.protocol: is not one of`,
+		"security.protocol=SASL_SSL":                     "sasl.jaas.config: is missing",
 		ssl + "ssl.keystore.type=PKCS11":                 "ssl.keystore.type",
 		ssl + "ssl.engine.factory.class=a.B":             "ssl.engine.factory.class",
 		ssl + "ssl.enabled.protocols=SSLv3":              "ssl.enabled.protocols",
@@ -89,9 +89,9 @@ func TestWhatCannotBeHonouredIsNamed(t *testing.T) {
 		login("NTLM", scram): "sasl.mechanism",
 		login("PLAIN", "PlainLoginModule required\npassword=hunter2"):              `end each but the last with \`,
 		login("SCRAM-SHA-256", scram+" tokenauth=true"):                            "tokenauth",
-		login("PLAIN", scram, "sasl.client.callback.handler.class=a.B"):            "cannot run the Java class a.B",
+		login("PLAIN", scram, "sasl.client.callback.handler.class=a.B"):            "line 4: sasl.client.callback.handler.class: lagwatch cannot run the Java class",
 		login("GSSAPI", "Krb5LoginModule required"):                                "keyTab and principal",
-		login("OAUTHBEARER", "OAuthBearerLoginModule required"):                    "sasl.oauthbearer.token.endpoint.url is missing",
+		login("OAUTHBEARER", "OAuthBearerLoginModule required"):                    "sasl.oauthbearer.token.endpoint.url: is missing",
 		login("AWS_MSK_IAM", "IAMLoginModule required awsRoleAccessKeyId=hunter2"): "awsRoleAccessKeyId",
 	} {
 		err := Settings{CommandConfig: CommandConfig{Path: write(t, file)}}.Validate()

@@ -12,11 +12,14 @@ import (
 	"github.com/prometheus/common/config"
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka/secure/javaconfig"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 const (
 	jaasKey     = "sasl.jaas.config"
 	tokenURLKey = "sasl.oauthbearer.token.endpoint.url" //nolint:gosec // a key's name
+
+	cannotRunClass = "lagwatch cannot run the Java class that it names"
 )
 
 // The Java classes whose work lagwatch does itself, without their packages, which have moved between releases.
@@ -89,7 +92,7 @@ func (p *properties) readLogin(c CommandConfig) *SASL {
 			p.refuse(options, "tokenauth", "give it a user of its own in place of a delegation token")
 		}
 		if s.Username == "" || s.Password == "" {
-			p.failf(`%s needs the options username and password; if it has several lines, end each but the last with \`, jaasKey)
+			p.fail(jaasKey, `needs the options username and password; if it has several lines, end each but the last with \`)
 		}
 	}
 	return s
@@ -98,14 +101,14 @@ func (p *properties) readLogin(c CommandConfig) *SASL {
 func (p *properties) readMechanism() Mechanism {
 	mechanism, err := ParseMechanism(cmp.Or(p.take("sasl.mechanism"), "GSSAPI"))
 	if err != nil {
-		p.failf("sasl.mechanism: %w", err)
+		p.fail("sasl.mechanism", err.Error())
 	}
 	for _, key := range slices.Sorted(maps.Keys(helperClasses)) {
 		switch class := p.take(key); {
 		case className(class) == iamHandler:
 			mechanism = AWSIAM
 		case class != "" && !slices.Contains(helperClasses[key], className(class)):
-			p.failf("%s: lagwatch cannot run the Java class %s", key, class)
+			p.fail(key, cannotRunClass)
 		}
 	}
 	return mechanism
@@ -114,21 +117,26 @@ func (p *properties) readMechanism() Mechanism {
 func (p *properties) readJAAS(mechanism Mechanism) jaasOptions {
 	line := p.take(jaasKey)
 	if line == "" {
-		p.failf("%s is missing: copy the login there from the JAAS file of java.security.auth.login.config, or from librdkafka's sasl.username and sasl.password", jaasKey)
+		p.fail(jaasKey, "is missing: copy the login there from the JAAS file of java.security.auth.login.config, or from librdkafka's sasl.username and sasl.password")
 	}
 	module, err := javaconfig.ParseJAAS(line)
 	switch {
 	case err != nil:
-		p.failf("%s %w", jaasKey, err)
+		p.fail(jaasKey, err.Error())
 	case !slices.Contains(loginModules[mechanism], className(module.Class)):
-		p.failf("%s: lagwatch cannot use the login module %s for the sasl.mechanism %s, which is GSSAPI unless given", jaasKey, module.Class, mechanism)
+		p.fail(jaasKey, fmt.Sprintf("lagwatch cannot use its login module for the sasl.mechanism %s, which is GSSAPI unless given", mechanism))
+	}
+	for name, value := range module.Options {
+		if err := secrets.CheckPlain(value); err != nil && !unprintedKey.MatchString(name) {
+			p.fail(jaasKey, "an option "+err.Error())
+		}
 	}
 	return module.Options
 }
 
 func (p *properties) refuse(options jaasOptions, name, advice string) {
 	if options.get(name) != "" {
-		p.failf("%s: lagwatch cannot honour the option %s: %s", jaasKey, name, advice)
+		p.fail(jaasKey, "lagwatch cannot honour the option "+name+": "+advice)
 	}
 }
 
@@ -144,7 +152,7 @@ func (p *properties) readKerberos(s *SASL, options jaasOptions) {
 		cache := cmp.Or(options.get("ticketCache"), os.Getenv("KRB5CCNAME"), fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
 		s.ticketCache = strings.TrimPrefix(cache, "FILE:")
 	default:
-		p.failf("%s needs the options keyTab and principal, or useTicketCache=true", jaasKey)
+		p.fail(jaasKey, "needs the options keyTab and principal, or useTicketCache=true")
 	}
 }
 
@@ -176,9 +184,9 @@ func (p *properties) readOAuth(s *SASL, options jaasOptions) {
 	case s.TokenURL == "" && len(options.withPrefix("unsecuredLoginStringClaim_")) > 0:
 		s.java.unsignedClaims = unsignedClaims(options)
 	case s.TokenURL == "":
-		p.failf("%s is missing", tokenURLKey)
+		p.fail(tokenURLKey, "is missing")
 	case s.Username == "" || s.Password == "":
-		p.failf("%s needs the options clientId and clientSecret: lagwatch cannot send an assertion; %s", jaasKey, onlyClientCredentials)
+		p.fail(jaasKey, "needs the options clientId and clientSecret: lagwatch cannot send an assertion; "+onlyClientCredentials)
 	}
 }
 

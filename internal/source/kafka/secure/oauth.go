@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -72,6 +73,9 @@ func (s *SASL) oauthToken(ctx context.Context) (string, error) {
 		// The body is left out: servers echo the request, secret and all.
 		status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", refusal.Response.StatusCode, refusal.ErrorCode))
 		return "", fmt.Errorf("the OAuth server gave no token to client %q (%s): check the client id, secret and scopes", s.Username, status)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // the URL's query may hold a secret
 	}
 	if err != nil {
 		return "", fmt.Errorf("no token from the OAuth server: %w", err)

@@ -44,7 +44,7 @@ func ParseMechanism(text string) (Mechanism, error) {
 	case "awsiam", "awsmskiam":
 		return AWSIAM, nil
 	}
-	return "", fmt.Errorf("%q is not one of %s", text, mechanisms)
+	return "", errors.New("is not one of " + mechanisms)
 }
 
 // SASL is a login. For OAuth, the username and password are the client's id

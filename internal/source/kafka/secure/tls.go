@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/config"
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka/secure/keystore"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // Passwords unlock the files of Settings.TLS. Cert is a key store's, and Key that of the key itself.
@@ -30,7 +31,7 @@ func (p Password) read() (string, error) {
 	if p.File == "" {
 		return string(p.Value), nil
 	}
-	content, err := os.ReadFile(p.File)
+	content, err := secrets.ReadFile(p.File)
 	if err != nil {
 		return "", fmt.Errorf("password file: %w", err)
 	}

@@ -32,8 +32,8 @@ func TestPropertiesAsPeopleSaveThem(t *testing.T) {
 		"the last one wins":  "empty=x\n" + sample,
 		"a stray continuing": sample + `\`,
 	} {
-		if got, err := parseProperties([]byte(content)); err != nil || !maps.Equal(got, want) {
-			t.Errorf("%s: got %q and %v", name, got, err)
+		if got, err := parseProperties([]byte(content)); err != nil || !maps.Equal(got.Values, want) || got.Lines["path"] < 6 {
+			t.Errorf("%s: got %q and %v", name, got.Values, err)
 		}
 	}
 }
@@ -92,7 +92,7 @@ func TestConfigProviders(t *testing.T) {
 	if want := "ª key=ª c ${other:x}"; got != want || err != nil {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
-	for value, want := range map[string]string{"${vault:a:b}": "com.example.Vault", "${e:NOT_PROVIDED}": "is not set", "${f:" + path + ":x}": "has no key x"} {
+	for value, want := range map[string]string{"${vault:a:b}": "cannot run the config provider", "${e:NOT_PROVIDED}": "is not set", "${f:" + path + ":x}": "has no such key"} {
 		if _, err := Expand(value, file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want an error with %q, got %v", value, want, err)
 		}
@@ -102,8 +102,8 @@ func TestConfigProviders(t *testing.T) {
 func FuzzProperties(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		values, _ := parseProperties(content)
-		for _, value := range values {
+		file, _ := parseProperties(content)
+		for _, value := range file.Values {
 			if module, err := ParseJAAS(value); err == nil && !strings.Contains(value, module.Class) {
 				t.Errorf("%q has no class %q", value, module.Class)
 			}

@@ -17,17 +17,23 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// ReadProperties reads a properties file. Values have no space round them, as Kafka trims them too.
-func ReadProperties(path string) (map[string]string, error) {
+// Properties is a properties file.
+type Properties struct {
+	Values map[string]string // with no space round them, as Kafka trims them too
+	Lines  map[string]int    // where each key is last set, by the key in lower case
+}
+
+// ReadProperties reads a properties file.
+func ReadProperties(path string) (Properties, error) {
 	content, err := readFile(path)
 	if err != nil {
-		return nil, err
+		return Properties{}, err
 	}
-	values, err := parseProperties(content)
+	file, err := parseProperties(content)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return file, fmt.Errorf("%s: %w", path, err)
 	}
-	return values, nil
+	return file, nil
 }
 
 func readFile(path string) ([]byte, error) {
@@ -46,23 +52,28 @@ func readFile(path string) ([]byte, error) {
 var (
 	// lineEnd takes in trailing spaces, which would keep a backslash from continuing its line.
 	lineEnd    = regexp.MustCompile(`[ \t]*(\r\n?|\n)`)
+	leadingKey = regexp.MustCompile(`^[^\s=:]*`)
 	lineNumber = regexp.MustCompile(`Line (\d+)`)
 )
 
-func parseProperties(content []byte) (map[string]string, error) {
+func parseProperties(content []byte) (Properties, error) {
 	// Java reads Latin-1, so only that sends the broker the same password. A byte order mark says otherwise.
 	text, _, err := transform.Bytes(unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()), content)
 	if err != nil {
-		return nil, err
+		return Properties{}, err
 	}
+	text = lineEnd.ReplaceAll(append(text, '\n'), []byte("\n"))
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	parsed, err := loader.LoadBytes(lineEnd.ReplaceAll(append(text, '\n'), []byte("\n")))
+	parsed, err := loader.LoadBytes(text)
 	if err != nil {
-		return nil, fmt.Errorf(`%s has no key, or has \u without four hex digits; write a backslash as \\`, strings.ToLower(lineNumber.FindString(err.Error())))
+		return Properties{}, fmt.Errorf(`%s has no key, or has \u without four hex digits; write a backslash as \\`, strings.ToLower(lineNumber.FindString(err.Error())))
 	}
-	values := parsed.Map()
-	for key, value := range values {
-		values[key] = strings.TrimSpace(value)
+	file := Properties{Values: parsed.Map(), Lines: map[string]int{}}
+	for key, value := range file.Values {
+		file.Values[key] = strings.TrimSpace(value)
 	}
-	return values, nil
+	for i, line := range strings.Split(string(text), "\n") {
+		file.Lines[strings.ToLower(leadingKey.FindString(strings.TrimSpace(line)))] = i + 1
+	}
+	return file, nil
 }

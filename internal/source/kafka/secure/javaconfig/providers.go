@@ -2,11 +2,13 @@ package javaconfig
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // variable is ${provider:key} or ${provider:path:key}.
@@ -34,24 +36,24 @@ func provide(class, path, key string) (string, error) {
 	case "EnvVarConfigProvider":
 		value, found := os.LookupEnv(key)
 		if !found {
-			return "", fmt.Errorf("the environment variable %s is not set", key)
+			return "", errors.New("the environment variable that it names is not set")
 		}
 		return value, nil
 	case "DirectoryConfigProvider":
 		content, err := readFile(filepath.Join(path, key))
-		return string(content), err
+		return string(content), secrets.WithoutPath(err)
 	case "FileConfigProvider":
 		content, err := readFile(path)
 		if err != nil {
-			return "", err
+			return "", secrets.WithoutPath(err)
 		}
-		values, err := parseProperties(append([]byte("\uFEFF"), strings.TrimPrefix(string(content), "\uFEFF")...)) // this provider reads UTF-8
-		value, found := values[key]
+		file, err := parseProperties(append([]byte("\uFEFF"), strings.TrimPrefix(string(content), "\uFEFF")...)) // this provider reads UTF-8
+		value, found := file.Values[key]
 		if !found {
-			return "", cmp.Or(err, fmt.Errorf("%s has no key %s", path, key))
+			return "", cmp.Or(err, errors.New("the file that it names has no such key"))
 		}
 		return value, nil
 	default:
-		return "", fmt.Errorf("lagwatch cannot run the config provider %s", class)
+		return "", errors.New("lagwatch cannot run the config provider that it names")
 	}
 }
