@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -10,13 +11,13 @@ import (
 	"github.com/lagwatch/lagwatch/internal/cli/config"
 )
 
-// configRead is the outcome of reading the config file.
+// configRead is the outcome of reading the config files. With some bad ones, it has both fields.
 type configRead struct {
 	clusters []config.Cluster
 	err      error
 }
 
-// readOnHangup reads the config file at each SIGHUP until ctx ends. It does so in its
+// readOnHangup reads the config files at each SIGHUP until ctx ends. It does so in its
 // own goroutine, so that /metrics stays fresh however long the file takes.
 func readOnHangup(ctx context.Context, flags *config.Flags) <-chan configRead {
 	hangups, configs := make(chan os.Signal, 1), make(chan configRead)
@@ -28,7 +29,7 @@ func readOnHangup(ctx context.Context, flags *config.Flags) <-chan configRead {
 			case <-ctx.Done():
 				return
 			}
-			clusters, err := flags.Clusters()
+			clusters, err := flags.Reload()
 			select {
 			case configs <- configRead{clusters, err}:
 			case <-ctx.Done():
@@ -38,14 +39,14 @@ func readOnHangup(ctx context.Context, flags *config.Flags) <-chan configRead {
 	return configs
 }
 
-// reload applies a config file. A bad one changes nothing but the gauge.
+// reload applies the good config files. A bad one changes nothing but the gauge.
 func (e *exporter) reload(ctx context.Context, read configRead) {
 	clusters, err := read.clusters, read.err
-	if err == nil {
-		err = e.switchTo(ctx, clusters)
+	if clusters != nil {
+		err = errors.Join(err, e.switchTo(ctx, clusters))
 	}
 	if err != nil {
-		e.log.Error("Cannot reload the configuration; keeping the old one", "err", err)
+		e.log.Error("Cannot reload the configuration; keeping the old one for each bad file", "err", err)
 		e.reloaded.Set(0)
 		return
 	}

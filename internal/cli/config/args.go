@@ -13,7 +13,7 @@ const passwordFlag = "--sasl.password"
 
 var (
 	flagName       = regexp.MustCompile(`^--[a-zA-Z][a-zA-Z.-]*$`)
-	commandName = regexp.MustCompile(`^[a-z]{1,10}$`)
+	commandName    = regexp.MustCompile(`^[a-z]{1,10}$`)
 	buriedPassword = regexp.MustCompile(`.` + regexp.QuoteMeta(passwordFlag) + `[=\s]`)
 )
 

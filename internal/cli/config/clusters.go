@@ -33,9 +33,8 @@ type Cluster struct {
 	Exhaustive     bool // set by check: see kafka.Scope
 }
 
-// Clusters reads the config file, if there is one, and combines it with the flags.
-func (f *Flags) Clusters() ([]Cluster, error) {
-	file, err := f.readFile()
+func (f *Flags) combine(files fileSet) ([]Cluster, error) {
+	file, err := files.merge()
 	if err != nil {
 		return nil, err
 	}
@@ -44,18 +43,17 @@ func (f *Flags) Clusters() ([]Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, one := range files.inOrder() {
+		if err := f.validateExpected(one, len(kafkas) > 0); err != nil {
+			return nil, fmt.Errorf("%s: expected_groups: %w", one.path, err)
+		}
+	}
 	var groups []string
 	pipelines := slices.Clone(f.datahub.Pipelines)
 	for _, name := range file.expected {
-		pipeline, isPipeline := strings.CutPrefix(name, datahub.GroupPrefix)
-		switch {
-		case isPipeline && f.datahub.URL == "":
-			return nil, fmt.Errorf("%s: expected_groups: %q is a DataHub pipeline, which needs --datahub.url", f.File, name)
-		case isPipeline:
+		if pipeline, isPipeline := strings.CutPrefix(name, datahub.GroupPrefix); isPipeline {
 			pipelines = append(pipelines, pipeline)
-		case len(kafkas) == 0:
-			return nil, fmt.Errorf("%s: expected_groups: %q needs a Kafka cluster; a DataHub pipeline starts with %s", f.File, name, datahub.GroupPrefix)
-		default:
+		} else {
 			groups = append(groups, name)
 		}
 	}
@@ -64,7 +62,7 @@ func (f *Flags) Clusters() ([]Cluster, error) {
 	for _, k := range kafkas {
 		c := f.cluster(file, k.name, slices.Concat(groups, k.expected))
 		c.Kafka = &kafka.Options{Servers: k.servers, Security: k.security, FetchBudget: f.kafka.FetchBudget, RemoteBudget: f.kafka.RemoteBudget}
-		c.Kinds = k.kinds
+		c.Kinds = k.kinds.clone()
 		clusters = append(clusters, c)
 	}
 	if err := finishKinds(clusters, f.kinds); err != nil {
@@ -80,7 +78,7 @@ func (f *Flags) Clusters() ([]Cluster, error) {
 		}
 		clusters = append(clusters, c)
 	}
-	return clusters, validateExpectedGroups(clusters)
+	return clusters, nil
 }
 
 func (f *Flags) kafkaClusters(file *file) ([]fileCluster, error) {
@@ -88,11 +86,11 @@ func (f *Flags) kafkaClusters(file *file) ([]fileCluster, error) {
 	given := len(c.servers) > 0 || f.security.commandConfigPath != ""
 	switch {
 	case len(file.clusters) > 0 && (given || f.kafkaName != "" || c.security != secure.Settings{}):
-		return nil, errors.New(f.File + " lists clusters, so drop --kafka.server, --kafka.cluster-name, --command-config, --tls.enabled and --sasl.enabled")
+		return nil, errors.New(file.path + " lists clusters, so drop --kafka.server, --kafka.cluster-name, --command-config, --tls.enabled and --sasl.enabled")
 	case len(file.clusters) > 0, !given && f.datahub.URL != "":
 		return file.clusters, nil
-	case !given && f.File != "": // no default server here, or a half-written file would pass a reload
-		return nil, errors.New(f.File + " lists no clusters, and there is no --kafka.server")
+	case !given && len(f.Files) > 0: // no default server here, or a half-written file would pass a reload
+		return nil, errors.New(strings.Join(f.Files, ", ") + " lists no clusters, and there is no --kafka.server")
 	case !given:
 		c.servers = []string{defaultServer}
 	}
@@ -125,6 +123,9 @@ func (f *Flags) datahubCluster(file *file, pipelines []string) (Cluster, error) 
 			options.Pipelines, expected = append(options.Pipelines, pipeline), append(expected, datahub.GroupPrefix+pipeline)
 		}
 	}
+	if err := f.validateUnfiltered(expected); err != nil {
+		return Cluster{}, err
+	}
 	c := f.cluster(file, cmp.Or(f.datahubName, address.Host), expected)
 	c.DataHub = &options
 	return c, nil
@@ -149,13 +150,27 @@ func (f *Flags) cluster(file *file, name string, expected []string) Cluster {
 	return Cluster{Settings: s, Groups: f.groups, Topics: f.topics}
 }
 
-// validateExpectedGroups refuses an expected group that a filter leaves out, since it would page as missing for ever.
-func validateExpectedGroups(clusters []Cluster) error {
-	for _, c := range clusters {
-		for _, group := range c.Settings.Policy.Expected {
-			if !c.Groups.Allows(group) {
-				return fmt.Errorf("the group %q is expected, but --group.filter or --group.exclude leaves it out", group)
-			}
+// validateExpected refuses an expected group that cannot be seen, since it would page as missing for ever.
+func (f *Flags) validateExpected(file *file, hasKafka bool) error {
+	for _, name := range file.expected {
+		switch isPipeline := strings.HasPrefix(name, datahub.GroupPrefix); {
+		case isPipeline && f.datahub.URL == "":
+			return fmt.Errorf("%q is a DataHub pipeline, which needs --datahub.url", name)
+		case !isPipeline && !hasKafka:
+			return fmt.Errorf("%q needs a Kafka cluster; a DataHub pipeline starts with %s", name, datahub.GroupPrefix)
+		}
+	}
+	names := slices.Clone(file.expected)
+	for _, c := range file.clusters {
+		names = append(names, c.expected...)
+	}
+	return f.validateUnfiltered(names)
+}
+
+func (f *Flags) validateUnfiltered(expected []string) error {
+	for _, group := range expected {
+		if !f.groups.Allows(group) {
+			return fmt.Errorf("the group %q is expected, but --group.filter or --group.exclude leaves it out", group)
 		}
 	}
 	return nil

@@ -22,8 +22,9 @@ const (
 	maxErrorLength = 500 // an error may quote a value of any size
 )
 
-// file is the config file.
+// file is one config file, or several that are merged.
 type file struct {
+	path     string
 	dir      string
 	flags    fileContext
 	patterns patterns
@@ -53,13 +54,8 @@ type fileCluster struct {
 	expected []string
 }
 
-// readFile reads the config file. Without one, the result is empty.
-func (f *Flags) readFile() (*file, error) {
-	path := f.File
-	parsed := &file{dir: filepath.Dir(path), flags: fileContext{f.levels.baseline(), f.Labels, f.security.commandConfig()}}
-	if path == "" {
-		return parsed, nil
-	}
+func (f *Flags) parseFile(path string) (*file, error) {
+	parsed := &file{path: path, dir: filepath.Dir(path), flags: fileContext{f.levels.baseline(), f.Labels, f.security.commandConfig()}}
 	opened, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("--config.file: %w", err)

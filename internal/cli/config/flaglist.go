@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/common/promslog"
 
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 func (f *Flags) addKafkaFlags(app *kingpin.Application) {
@@ -52,7 +53,13 @@ func (f *Flags) addDataHubFlags(app *kingpin.Application) {
 }
 
 func (f *Flags) addProcessFlags(app *kingpin.Application) {
-	bind(app.Flag("config.file", "A YAML file with clusters, expected groups and overrides. SIGHUP reloads it.").PlaceHolder("FILE"), &f.File, parseText)
+	bindRepeated(app.Flag("config.file", "A YAML file with clusters, expected groups and overrides; or a folder or glob of them. Repeatable. SIGHUP reloads them.").
+		PlaceHolder("FILE"), &f.Files, func(text string) ([]string, error) {
+		if text == "" {
+			return nil, nil
+		}
+		return []string{text}, secrets.CheckPlain(text)
+	})
 	app.Flag("config.check", "Validate the flags and files, and exit.").BoolVar(&f.ConfigCheck)
 	bind(app.Flag("state.file", "Keep clocks and learnt habits in this file, so that a restart loses neither.").PlaceHolder("FILE"), &f.StateFile, parseText)
 

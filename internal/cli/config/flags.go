@@ -29,7 +29,7 @@ type Flags struct {
 	Check       *Check    // nil unless the command is check
 	Backtest    *Backtest // likewise
 	Wait        *Wait     // likewise
-	File        string
+	Files       []string  // each a file, a folder or a glob
 	ConfigCheck bool
 	StateFile   string // empty for none
 	Web         Web
@@ -37,6 +37,7 @@ type Flags struct {
 	Log         promslog.Config
 	Notes       []string // what was accepted but has no effect; Clusters adds to it
 
+	inForce        fileSet            // the config files as they were last accepted
 	settings       collector.Settings // what all clusters share
 	levels         typedLevels
 	groups, topics source.Filter

@@ -24,6 +24,11 @@ type Kinds struct {
 	Mirrors    []mirrormaker.Flow
 }
 
+// clone lets finishKinds leave the file's own settings, which a reload may use again, as they are.
+func (k Kinds) clone() Kinds {
+	return Kinds{slices.Clone(k.SparkRoots), slices.Clone(k.Connect), slices.Clone(k.Mirrors)}
+}
+
 type kindFlags struct{ sparkRoots, connectURLs []string }
 
 func (k *kindFlags) add(app *kingpin.Application) {
