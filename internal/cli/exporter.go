@@ -25,7 +25,7 @@ type exporter struct {
 	log       *slog.Logger
 	watchers  []*watcher
 	closing   sync.WaitGroup // for watchers that a reload removed
-	state     *store.File    // nil without --state.file
+	state     *store.File    // nil with --state.file=off
 	published chan struct{}
 	hinted    bool
 
@@ -50,9 +50,7 @@ func newExporter(flags *config.Flags, watchers []*watcher, log *slog.Logger) *ex
 	e.process.MustRegister(e.reloaded, version.NewCollector("lagwatch"),
 		version.NewCollector("kafka_exporter"), // the variables of Strimzi's older dashboards read it
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	if flags.StateFile != "" {
-		e.state = store.Open(flags.StateFile, log, e.process)
-	}
+	e.openState()
 	return e
 }
 

@@ -19,7 +19,7 @@ func TestRenderWaitsBrieflyForTheOtherClusters(t *testing.T) {
 	if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	flags, err := config.Parse([]string{"--config.file=" + file, "--collect.interval=15s"}, io.Discard)
+	flags, err := config.Parse([]string{"--config.file=" + file, "--collect.interval=15s", "--state.file=off"}, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}

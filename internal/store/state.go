@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -27,22 +26,25 @@ const (
 
 // File is the state file. Its methods are safe for concurrent use, and only Open and Close wait for the disk.
 type File struct {
-	path   string
+	path   string // the first of its family
+	claim  *claim // nil until a file could be locked
 	log    *slog.Logger
 	errors *prometheus.CounterVec
 	saved  *prometheus.GaugeVec // without labels; a vector, so that it is absent until the first write
 
 	mu    sync.Mutex
+	owner Owner
 	parts map[string]part // by cluster
 
 	changed chan struct{} // holds a token while the disk lacks a change
 	writer  sync.WaitGroup
 }
 
-// Open reads the file, if there is one, and starts writing it after each Save. The caller must Close it.
-func Open(path string, log *slog.Logger, registerer prometheus.Registerer) *File {
+// Open claims a file at or beside path, reads the saved state, and starts writing after each Save. The caller must Close it.
+func Open(path string, owner Owner, log *slog.Logger, registerer prometheus.Registerer) *File {
+	owner.Clusters = slices.Sorted(slices.Values(owner.Clusters))
 	f := &File{
-		path: path, log: log.With("file", path), parts: map[string]part{}, changed: make(chan struct{}, 1),
+		path: path, owner: owner, log: log, parts: map[string]part{}, changed: make(chan struct{}, 1),
 		errors: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "lagwatch_state_errors_total", Help: "Failures to read or write the state file.",
 		}, []string{"reason"}),
@@ -59,19 +61,45 @@ func Open(path string, log *slog.Logger, registerer prometheus.Registerer) *File
 	return f
 }
 
+// read takes each cluster's part from the best file that has one, so a new replica starts with what its siblings know.
 func (f *File) read() {
+	first, _, err := resolve(f.path)
+	if err != nil {
+		f.log = f.log.With("file", f.path)
+		f.fail(reasonRead, "Cannot read the state file; starting without it", "err", err)
+		return
+	}
+	own := first
+	if f.claim, _ = claimSlot(first, f.owner); f.claim != nil { // a write tries again, and reports the error
+		own = f.claim.path
+	}
+	f.log = f.log.With("file", own)
+	for _, s := range sourcesOfState(first, own, f.owner) {
+		parts := f.readParts(s.path)
+		if s.path != own && len(parts) > 0 {
+			f.log.Info("Reading another exporter's state file", "from", s.path)
+		}
+		maps.Copy(parts, f.parts)
+		f.parts = parts
+		if !slices.ContainsFunc(f.owner.Clusters, func(name string) bool { return parts[name] == nil }) {
+			return
+		}
+	}
+	if len(f.parts) == 0 {
+		f.log.Info("There is no saved state yet")
+	}
+}
+
+// readParts returns no parts for a file that it cannot use.
+func (f *File) readParts(path string) map[string]part {
 	var content []byte
-	path, size, err := resolve(f.path)
+	_, size, err := resolve(path)
 	if err == nil && size <= maxFileBytes {
 		content, err = os.ReadFile(path)
 	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		f.log.Info("There is no state file yet")
-		return
-	case err != nil:
+	if err != nil {
 		f.fail(reasonRead, "Cannot read the state file; starting without it", "err", err)
-		return
+		return map[string]part{}
 	}
 
 	parts, err := decode(content)
@@ -79,19 +107,19 @@ func (f *File) read() {
 		err = fmt.Errorf("it is larger than the limit of %d MiB", maxFileBytes>>20)
 	}
 	if err == nil {
-		f.parts = parts
-		return
+		return parts
 	}
 	reason := reasonDamaged
 	if errors.Is(err, errNewerFormat) {
 		reason = reasonNewerFormat
 	}
 	// It may be a newer lagwatch's state, or another file that was named by mistake, so it is not overwritten.
-	details := []any{"err", err}
-	if aside := path + ".unused"; os.Rename(path, aside) == nil {
+	details := []any{"err", fmt.Errorf("%s: %w", path, err)}
+	if aside := path + ".unused"; f.claim != nil && f.claim.path == path && os.Rename(path, aside) == nil {
 		details = append(details, "moved_to", aside)
 	}
 	f.fail(reason, "Cannot use the state file; starting without it", details...)
+	return map[string]part{}
 }
 
 func (f *File) fail(reason, message string, details ...any) {
@@ -138,6 +166,7 @@ func (f *File) Save(cluster string, save func(io.Writer) error) {
 func (f *File) Retain(clusters []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.owner.Clusters = slices.Sorted(slices.Values(clusters))
 	maps.DeleteFunc(f.parts, func(cluster string, _ part) bool { return !slices.Contains(clusters, cluster) })
 }
 
@@ -145,18 +174,39 @@ func (f *File) Retain(clusters []string) {
 func (f *File) Close() {
 	close(f.changed)
 	f.writer.Wait()
+	if f.claim != nil {
+		_ = f.claim.lock.Close()
+	}
+}
+
+func (f *File) write() error {
+	f.mu.Lock()
+	owner := f.owner
+	content, err := encode(f.parts)
+	f.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if f.claim == nil {
+		first, _, err := resolve(f.path)
+		if err != nil {
+			return err
+		}
+		if f.claim, err = claimSlot(first, owner); err != nil {
+			return err
+		}
+	}
+	if err := f.claim.record(owner); err != nil {
+		return err
+	}
+	return replace(f.claim.path, content)
 }
 
 // writeChanges logs a lasting failure once, and counts each attempt.
 func (f *File) writeChanges() {
 	failing := false
 	for range f.changed {
-		f.mu.Lock()
-		content, err := encode(f.parts)
-		f.mu.Unlock()
-		if err == nil {
-			err = replace(f.path, content)
-		}
+		err := f.write()
 		switch {
 		case err != nil && failing:
 			f.errors.WithLabelValues(reasonWrite).Inc()

@@ -46,9 +46,11 @@ type testFile struct {
 	logged *strings.Builder
 }
 
-func open(path string) testFile {
+func open(path string) testFile { return openAs(path, Owner{Clusters: []string{"a"}}) }
+
+func openAs(path string, owner Owner) testFile {
 	var logged strings.Builder
-	return testFile{Open(path, slog.New(slog.NewTextHandler(&logged, nil)), prometheus.NewRegistry()), &logged}
+	return testFile{Open(path, owner, slog.New(slog.NewTextHandler(&logged, nil)), prometheus.NewRegistry()), &logged}
 }
 
 func text(content string) func(io.Writer) error {
@@ -90,7 +92,7 @@ func TestClustersKeepTheirPartsUntilTheyAreDropped(t *testing.T) {
 	path, odd := tempPath(t), "a \"b\"\n😀"
 	save(t, path, map[string]string{"unreachable": "1\n", odd: "2\n", "removed": "3\n"})
 	f := open(path)
-	f.Retain([]string{"unreachable", odd})
+	f.Retain([]string{"a", "unreachable", odd})
 	f.Save(odd, text("4\n"))
 	f.Save("unreachable", func(io.Writer) error { return errors.New("cannot encode") })
 	f.Close()

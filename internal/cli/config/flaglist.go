@@ -61,7 +61,11 @@ func (f *Flags) addProcessFlags(app *kingpin.Application) {
 		return []string{text}, secrets.CheckPlain(text)
 	})
 	app.Flag("config.check", "Validate the flags and files, and exit.").BoolVar(&f.ConfigCheck)
-	bind(app.Flag("state.file", "Keep clocks and learnt habits in this file, so that a restart loses neither.").PlaceHolder("FILE"), &f.StateFile, parseText)
+	bind(app.Flag("state.file", "Where to keep clocks, habits and open alerts across restarts; or off. Default: ~/.local/state/lagwatch/state.gz.").
+		PlaceHolder("FILE"), &f.StateFile, func(text string) (string, error) {
+		f.NoState = text == "" || isOff(text)
+		return parseText(text)
+	})
 
 	bindRepeated(app.Flag("web.listen-address", "Where to serve HTTP. Repeatable.").Default(":9308"), &f.Web.Addresses, parseOneName)
 	bind(app.Flag("web.telemetry-path", "The path of the gauges.").Default("/metrics"), &f.Web.MetricsPath, parseMetricsPath)

@@ -31,7 +31,8 @@ type Flags struct {
 	Wait        *Wait     // likewise
 	Files       []string  // each a file, a folder or a glob
 	ConfigCheck bool
-	StateFile   string // empty for none
+	StateFile   string // empty for the default
+	NoState     bool
 	Web         Web
 	Labels      map[string]string // for every series
 	Log         promslog.Config

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -28,6 +29,10 @@ func Launch(cmd *exec.Cmd) (*Process, error) {
 	if cmd.Stderr == nil {
 		cmd.Stderr = &p.output
 	}
+	removeState, err := isolateState(cmd)
+	if err != nil {
+		return nil, err
+	}
 	cmd.SysProcAttr = dieWithParent()
 	cmd.WaitDelay = 2 * time.Second // a grandchild may hold the pipes open
 	started := make(chan error)
@@ -39,10 +44,12 @@ func Launch(cmd *exec.Cmd) (*Process, error) {
 		started <- err
 		if err == nil {
 			_ = cmd.Wait() // Wait reports the exit code
+			removeState()
 			close(p.exited)
 		}
 	}()
 	if err := <-started; err != nil {
+		removeState()
 		return nil, err
 	}
 	return p, nil
@@ -129,4 +136,20 @@ func (b *syncBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buf.String()
+}
+
+// isolateState keeps lagwatch's default state file out of the real home folder, and away from
+// other tests. To share one, give the commands the same XDG_STATE_HOME in their Env.
+func isolateState(cmd *exec.Cmd) (remove func(), err error) {
+	const variable = "XDG_STATE_HOME"
+	chosen := func(entry string) bool {
+		folder, isIt := strings.CutPrefix(entry, variable+"=")
+		return isIt && folder != os.Getenv(variable)
+	}
+	if slices.ContainsFunc(cmd.Env, chosen) {
+		return func() {}, nil
+	}
+	folder, err := os.MkdirTemp("", "lagwatch-state-")
+	cmd.Env = append(cmd.Environ(), variable+"="+folder)
+	return func() { _ = os.RemoveAll(folder) }, err
 }
