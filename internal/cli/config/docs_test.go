@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -21,8 +22,12 @@ func manual(t *testing.T, page string) string {
 
 func TestManualHasTheFlagsOfHelp(t *testing.T) {
 	documented := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `--([\\w.-]+)` \\|([^|]*)\\|").FindAllStringSubmatch(manual(t, "configuration.md"), -1) {
-		documented[row[1]] = strings.TrimSpace(row[2])
+	for _, row := range regexp.MustCompile("(?m)^\\| (`--[^|]*)\\|([^|]*)\\|").FindAllStringSubmatch(manual(t, "configuration.md"), -1) {
+		for _, name := range regexp.MustCompile("`--(no-)?([\\w.-]+)`").FindAllStringSubmatch(row[1], -1) {
+			if documented[name[2]] = strings.TrimSpace(row[2]); name[1] != "" {
+				documented[name[2]] = "`true`"
+			}
+		}
 	}
 	app, _, _ := new(Flags).commandLine(io.Discard)
 	for _, flag := range slices.Concat(app.Model().Flags, app.GetCommand("check").Model().Flags) {
@@ -56,15 +61,15 @@ func TestManualHasTheKeysOfTheFile(t *testing.T) {
 	}
 }
 
-func TestManualsExampleLoads(t *testing.T) {
-	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(manual(t, "configuration.md"))[1]
-	dir := t.TempDir()
-	for name, content := range map[string]string{"lagwatch.yml": example, "password": "secret"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+func TestManualsExamplesLoad(t *testing.T) {
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual(t, "configuration.md"), -1)
+	t.Chdir(t.TempDir())
+	files := map[string]string{"password": "secret"}
+	for i, example := range examples {
+		files[fmt.Sprint(i, ".yml")] = example[1]
 	}
-	wantEqual(t, len(mustLoad(t, "", "--config.file="+filepath.Join(dir, "lagwatch.yml"))), 2)
+	writeFiles(t, files)
+	wantEqual(t, len(mustLoad(t, "", "--config.file=.")), 2)
 }
 
 func TestManualsCommandLinesParse(t *testing.T) {
