@@ -22,12 +22,13 @@ const drainTimeout = 2 * time.Second
 func serve(ctx context.Context, flags *config.Flags, watchers []*watcher, log *slog.Logger) error {
 	configs := readOnHangup(ctx, flags)
 
-	e := newExporter(flags, watchers, log)
-	defer e.close()
 	listeners, err := listen(flags.Web)
 	if err != nil {
+		closeAll(watchers)
 		return err
 	}
+	e := newExporter(flags, watchers, log)
+	defer e.close()
 	log.Info("Starting lagwatch", "version", version.Info(), "clusters", len(watchers))
 	if flags.Web.TLS != nil {
 		log.Info("The web port has TLS from --server.tls.*; the line on TLS that follows is about --web.config.file alone")
