@@ -46,6 +46,25 @@ type Policy struct {
 	// that is about to strike, loss by a live consumer, and rebalance storms.
 	Trends bool
 	Behind Threshold[time.Duration] // on the delay beyond the usual wait, while the backlog grows
+
+	For *time.Duration // how long a finding must hold to be an alert; nil for each signal's own wait
+}
+
+// At returns the policy without the overrides that have ended by now, and when the next one ends, if any does.
+func (p Policy) At(now time.Time) (_ Policy, changes time.Time) {
+	p.Overrides = slices.DeleteFunc(slices.Clone(p.Overrides), func(o Override) bool { return !o.Until.IsZero() && !now.Before(o.Until) })
+	for _, o := range p.Overrides {
+		if !o.Until.IsZero() && (changes.IsZero() || o.Until.Before(changes)) {
+			changes = o.Until
+		}
+	}
+	return p, changes
+}
+
+// Schedule says when a job starts.
+type Schedule interface {
+	Next(after time.Time) time.Time // the zero time if there is none
+	String() string
 }
 
 // Learning returns the policy that applies unless a user sets another: every level is Auto.
@@ -57,16 +76,20 @@ func Learning() Policy {
 // Override changes thresholds for the groups and topics that it matches.
 type Override struct {
 	Match      Match
+	Until      time.Time // when the override ends; zero if it does not
 	Lag        Change[int64]
 	LagSeconds Change[time.Duration]
 	Checkpoint Change[time.Duration]
 	Behind     Change[time.Duration]
+	EndToEnd   Change[time.Duration]
 
 	RunsEvery          *time.Duration // declares the usual wait; Off leaves it to be learnt
 	ExpectRecordsEvery *time.Duration // page when nothing is written for this long; may be Off
 	MaxLevel           *Level         // the highest verdict
 	AutoMaxLevel       bool           // leftovers stay below a page although Match names the group
 	Trends             *bool
+	Schedule           Schedule
+	FreshWithin        *time.Duration
 
 	Isolation      *lag.Isolation
 	StartsAtLatest *bool // auto.offset.reset is latest
@@ -74,8 +97,9 @@ type Override struct {
 	ShowHeaders    []string
 	Detail         *bool // export every series at the granularity auto
 
-	// Routing may hold captures of the group pattern, such as $1 or ${team}.
-	Routing *Routing
+	// These may hold captures of the group pattern, such as $1 or ${team}.
+	Routing  *Routing
+	WritesTo []string
 
 	// Descriptive marks an override that changes no verdict, and so does not name a group.
 	Descriptive bool

@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -19,10 +20,7 @@ func (r *Routing) add(o *Override, group string) {
 	if o.Routing == nil {
 		return
 	}
-	pattern := o.Match.Group
-	if pattern == nil {
-		pattern = anyGroup
-	}
+	pattern := cmp.Or(o.Match.Group, anyGroup)
 	captures := pattern.FindStringSubmatchIndex(group)
 	for name, template := range o.Routing.Labels {
 		if value := pattern.ExpandString(nil, template, group, captures); r.Labels[name] == "" && len(value) > 0 {
@@ -36,6 +34,18 @@ func (r *Routing) add(o *Override, group string) {
 		escaped, inEscaped := escapeCaptures(group, captures)
 		r.RunbookURL = string(pattern.ExpandString(nil, o.Routing.RunbookURL, escaped, inEscaped))
 	}
+}
+
+// outputTopics fills in the captures of WritesTo. It leaves out a name that expands to nothing.
+func (o *Override) outputTopics(group string) (topics []string) {
+	pattern := cmp.Or(o.Match.Group, anyGroup)
+	captures := pattern.FindStringSubmatchIndex(group)
+	for _, template := range o.WritesTo {
+		if topic := string(pattern.ExpandString(nil, template, group, captures)); topic != "" && !slices.Contains(topics, topic) {
+			topics = append(topics, topic)
+		}
+	}
+	return topics
 }
 
 var anyGroup = regexp.MustCompile(`(?s).*`)

@@ -6,17 +6,19 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Rulebook remembers which overrides concern each group, since a config may have thousands of patterns.
 type Rulebook struct {
-	cluster  string
-	policy   Policy
-	patterns []*groupPattern
-	groups   map[string]*GroupRules
-	plain    *GroupRules // shared by the groups that nothing in the policy concerns
+	cluster     string
+	policy      Policy
+	from, until time.Time // the policy is the same between them; until may be zero
+	patterns    []*groupPattern
+	groups      map[string]*GroupRules
+	plain       *GroupRules // shared by the groups that nothing in the policy concerns
 }
 
 // groupPattern is one pattern, and the overrides that have it.
@@ -37,11 +39,12 @@ type GroupRules struct {
 	onAnyTopic *Rules // set where no override matches
 }
 
-// NewRulebook prepares a policy for one cluster.
-func NewRulebook(cluster string, p Policy) *Rulebook {
-	b := &Rulebook{cluster: cluster, policy: p, groups: map[string]*GroupRules{}, plain: &GroupRules{Policy: p}}
+// NewRulebook prepares a policy for one cluster, as it stands now.
+func NewRulebook(cluster string, p Policy, now time.Time) *Rulebook {
+	p, until := p.At(now)
+	b := &Rulebook{cluster: cluster, policy: p, from: now.Round(0), until: until, groups: map[string]*GroupRules{}, plain: &GroupRules{Policy: p}}
 	b.plain.Overrides = nil
-	b.plain.onAnyTopic = new(Policy{Defaults: p.Defaults, Behind: p.Behind, Trends: p.Trends}.Rules(cluster, "", ""))
+	b.plain.onAnyTopic = new(Policy{Defaults: p.Defaults, Behind: p.Behind, Trends: p.Trends, For: p.For}.Rules(cluster, "", ""))
 	known := map[*regexp.Regexp]*groupPattern{}
 	for i, o := range p.Overrides {
 		pattern := known[o.Match.Group]
@@ -52,6 +55,11 @@ func NewRulebook(cluster string, p Policy) *Rulebook {
 		pattern.overrides = append(pattern.overrides, i)
 	}
 	return b
+}
+
+// Holds reports whether the book is still right: no override has ended, and the clock has not stepped back past its making.
+func (b *Rulebook) Holds(now time.Time) bool {
+	return !now.Before(b.from) && (b.until.IsZero() || now.Before(b.until))
 }
 
 // requiredText returns the longest literal that stands at the top level of the pattern.

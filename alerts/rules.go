@@ -8,6 +8,9 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
+// DefaultFreshWithin is the bound of the freshness objective where no override sets one.
+const DefaultFreshWithin = time.Minute
+
 // Rules is what a Policy says about one group on one topic, with every pattern already matched.
 type Rules struct {
 	Thresholds
@@ -15,7 +18,16 @@ type Rules struct {
 	RunsEvery time.Duration // the usual wait as the user declared it, or Off
 	Silence   time.Duration // a topic that is not written for this long pages; may be Off
 	Trends    bool
-	MaxLevel  *Level // nil unless an override sets it
+	MaxLevel  *Level         // nil unless an override sets it
+	For       *time.Duration // as in Policy
+	Schedule  Schedule       // nil unless an override sets it
+
+	Until      time.Time // when the last override ends that changes the verdict for a time; zero if there is none
+	MutedUntil time.Time // when the override ends that holds the verdict below a page; zero if there is no such end
+
+	WritesTo    []string // topics that the user says the group writes
+	EndToEnd    Threshold[time.Duration]
+	FreshWithin time.Duration // the delay that still counts as fresh
 
 	Console           bool // the group is a console consumer
 	Named, TopicNamed bool // the config singles the group out, and does so on this topic
@@ -27,7 +39,10 @@ type Rules struct {
 
 // Rules applies the overrides that match.
 func (p Policy) Rules(cluster, group, topic string) Rules {
-	r := Rules{Thresholds: p.Defaults, Behind: p.Behind, Trends: p.Trends, Console: isConsoleConsumer(group), Named: p.Names(cluster, group)}
+	r := Rules{
+		Thresholds: p.Defaults, Behind: p.Behind, Trends: p.Trends, For: p.For, FreshWithin: DefaultFreshWithin,
+		Console: isConsoleConsumer(group), Named: p.Names(cluster, group),
+	}
 	var matching []*Override
 	for i := range p.Overrides {
 		if o := &p.Overrides[i]; o.Match.Matches(cluster, group, topic) {
@@ -38,9 +53,12 @@ func (p Policy) Rules(cluster, group, topic string) Rules {
 
 	lenient := false
 	for _, o := range slices.Backward(matching) {
-		r.apply(o)
+		r.apply(o, group)
 		if o.MaxLevel != nil || o.AutoMaxLevel {
 			r.MaxLevel, lenient = o.MaxLevel, o.AutoMaxLevel
+			if r.MutedUntil = o.Until; lenient || *o.MaxLevel == Page {
+				r.MutedUntil = time.Time{}
+			}
 		}
 	}
 	if lenient {
@@ -49,13 +67,24 @@ func (p Policy) Rules(cluster, group, topic string) Rules {
 	return r
 }
 
-func (r *Rules) apply(o *Override) {
+func (r *Rules) apply(o *Override, group string) {
 	r.Lag, r.LagSeconds, r.Checkpoint = o.Lag.Apply(r.Lag), o.LagSeconds.Apply(r.LagSeconds), o.Checkpoint.Apply(r.Checkpoint)
 	r.Behind, r.TopicNamed = o.Behind.Apply(r.Behind), r.TopicNamed || o.names()
 	set(&r.RunsEvery, o.RunsEvery)
 	set(&r.Silence, o.ExpectRecordsEvery)
 	set(&r.Trends, o.Trends)
 	set(&r.Detail, o.Detail)
+	set(&r.FreshWithin, o.FreshWithin)
+	r.EndToEnd = o.EndToEnd.Apply(r.EndToEnd)
+	if o.Schedule != nil {
+		r.Schedule = o.Schedule
+	}
+	if o.WritesTo != nil {
+		r.WritesTo = o.outputTopics(group)
+	}
+	if !o.Descriptive && o.Until.After(r.Until) {
+		r.Until = o.Until
+	}
 
 	c := &r.Consumer
 	set(&c.Isolation, o.Isolation)

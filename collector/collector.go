@@ -109,8 +109,8 @@ func (c *Collector) Collect(ctx context.Context) *Snapshot {
 }
 
 func (c *Collector) measure(ctx context.Context, settings *Settings, reading *lag.Reading, began time.Time) *Snapshot {
-	if c.judgedBy != settings {
-		c.judgedBy, c.judge.Book = settings, alerts.NewRulebook(settings.Cluster, settings.Policy)
+	if now := settings.now(); c.judgedBy != settings || !c.judge.Book.Holds(now) {
+		c.judgedBy, c.judge.Book = settings, alerts.NewRulebook(settings.Cluster, settings.Policy, now)
 	}
 	cycle := cycle{settings, reading, &c.meter, &c.judge, lag.At(settings.now())}
 	return cycle.run(lag.At(began), func(probes []lag.Probe) { c.source.Peek(ctx, probes) })

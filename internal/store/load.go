@@ -12,14 +12,14 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-// Owner is whoever's memory is stored, such as a collector.
-type Owner interface {
+// Keeper is whoever's memory is stored, such as a collector.
+type Keeper interface {
 	Memory() (*lag.Memory, judge.Memory)
 	Restore(*lag.Memory, judge.Memory)
 }
 
 // Into returns a function that reads a cluster's part into the owner. After an error the owner is as it was.
-func Into(owner Owner) func(io.Reader) error {
+func Into(owner Keeper) func(io.Reader) error {
 	return func(r io.Reader) error {
 		measured, judged := lag.NewMemory(), judge.Memory{}
 		for decoder := json.NewDecoder(r); ; {

@@ -11,7 +11,7 @@ import (
 )
 
 // From returns a function that writes the owner's part. Lines keep the memory for that small, however large the cluster.
-func From(owner Owner) func(io.Writer) error {
+func From(owner Keeper) func(io.Writer) error {
 	return func(w io.Writer) error {
 		measured, judged := owner.Memory()
 		encoder := json.NewEncoder(w)

@@ -13,7 +13,7 @@ type placedChange[T ~int64] struct {
 }
 
 // read takes {warn: …, page: …}, or off or auto for both.
-func (all *changes[T]) read(_ *alerts.Override, target *alerts.Change[T], parse parser[T]) reader {
+func (all *changes[T]) read(target *alerts.Change[T], parse parser[T]) reader {
 	level := threshold(parse)
 	return func(n node) error {
 		if n.isScalar() {

@@ -34,8 +34,8 @@ type file struct {
 	notes     []string
 	overrides []alerts.Override
 
-	lag                            changes[int64]
-	lagSeconds, checkpoint, behind changes[time.Duration]
+	lag                                      changes[int64]
+	lagSeconds, checkpoint, behind, endToEnd changes[time.Duration]
 }
 
 // fileContext is what the command line says that a file may conflict with.
@@ -97,7 +97,7 @@ func (f *file) parse(content []byte) error {
 	}
 	flags := f.flags.levels
 	return cmp.Or(f.lag.validate(flags.Lag), f.lagSeconds.validate(flags.LagSeconds),
-		f.checkpoint.validate(flags.Checkpoint), f.behind.validate(flags.behind))
+		f.checkpoint.validate(flags.Checkpoint), f.behind.validate(flags.behind), f.endToEnd.validate(alerts.Threshold[time.Duration]{}))
 }
 
 func (f *file) readCluster(n node) error {

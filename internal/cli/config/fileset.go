@@ -153,7 +153,6 @@ func (s fileSet) merge() (*file, error) {
 		all.expected = append(all.expected, f.expected...)
 		all.notes = append(all.notes, f.notes...)
 		all.overrides = append(all.overrides, f.overrides...)
-		all.consumers = append(all.consumers, f.consumers...)
 	}
 	return all, nil
 }

@@ -20,13 +20,17 @@ var (
 func (f *file) readOverride(n node) error {
 	var o alerts.Override
 	var routing routingKeys
-	known := keys{"match": func(n node) error { return f.readMatch(n, &o.Match) }}
+	var schedule scheduleKeys
+	known := keys{"match": func(n node) error { return f.readMatch(n, &o.Match) }, "until": scalar(&o.Until, parseUntil)}
 
 	changesVerdict := known.add(keys{
-		"lag":                  f.lag.read(&o, &o.Lag, parseCount),
-		"lag_seconds":          f.lagSeconds.read(&o, &o.LagSeconds, parseSeconds),
-		"checkpoint":           f.checkpoint.read(&o, &o.Checkpoint, parseDuration),
-		"behind":               f.behind.read(&o, &o.Behind, parseDuration),
+		"lag":                  f.lag.read(&o.Lag, parseCount),
+		"lag_seconds":          f.lagSeconds.read(&o.LagSeconds, parseSeconds),
+		"checkpoint":           f.checkpoint.read(&o.Checkpoint, parseDuration),
+		"behind":               f.behind.read(&o.Behind, parseDuration),
+		"end_to_end":           f.endToEnd.read(&o.EndToEnd, parseDuration),
+		"schedule":             scalar(&schedule.schedule, parseSchedule),
+		"timezone":             scalar(&schedule.zone, parseTimezone),
 		"runs_every":           optional(&o.RunsEvery, parseRunsEvery),
 		"expect_records_every": optional(&o.ExpectRecordsEvery, orOff(parseDuration)),
 		"max_level":            func(n node) error { return readMaxLevel(n, &o) },
@@ -36,15 +40,26 @@ func (f *file) readOverride(n node) error {
 	describes := known.add(keys{
 		"labels":       func(n node) error { return routing.readLabels(n, f.flags.labels) },
 		"runbook_url":  routing.readRunbookURL,
+		"writes_to":    func(n node) error { return routing.readWritesTo(n, &o.WritesTo) },
+		"fresh_within": optional(&o.FreshWithin, parsePeriod),
 		"detail":       optional(&o.Detail, parseBool),
 		"show_headers": list(&o.ShowHeaders, parseList),
 		"event_time":   func(n node) error { return readEventTime(n, &o) },
 	})
-	if err := n.mapping(known); err != nil {
+	err := n.mapping(known)
+	if err == nil {
+		o.Schedule, err = schedule.finish(n)
+	}
+	if err != nil {
 		return err
 	}
+	for _, level := range []*time.Duration{o.EndToEnd.Warn, o.EndToEnd.Page} {
+		if level != nil && *level == alerts.Auto { // nothing is learnt for it
+			*level = alerts.Off
+		}
+	}
 	o.Descriptive = *describes && !*changesVerdict // a bare match is the way to name a group and change nothing else
-	if len(routing.templates) > 0 {
+	if routing.Labels != nil || routing.RunbookURL != "" {
 		o.Routing = new(routing.Routing)
 	}
 	f.overrides = append(f.overrides, o)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,12 +12,12 @@ import (
 )
 
 // alertLabels are set or merged away by Prometheus and the shipped rules.
-var alertLabels = strings.Fields("severity alertname alertstate job instance pod threshold advice lagwatch_url")
+var alertLabels = strings.Fields("severity alertname alertstate job instance pod threshold advice lagwatch_url level incident summary shared subject")
 
 // capture finds what regexp.Expand would replace, and $$, which it turns into $.
 var capture = regexp.MustCompile(`\$(?:\$|\{([\pL\p{Nd}_]+)\}|([\pL\p{Nd}_]+))`)
 
-// routingKeys reads an override's labels and runbook_url. It keeps their values
+// routingKeys reads an override's labels, runbook_url and writes_to. It keeps their values
 // until the group pattern is known, which may come later in the file.
 type routingKeys struct {
 	alerts.Routing
@@ -53,6 +54,21 @@ func (r *routingKeys) readRunbookURL(n node) error {
 		return text, err
 	})(n)
 }
+
+func (r *routingKeys) readWritesTo(n node, topics *[]string) error {
+	r.templates = append(r.templates, n.items()...)
+	return list(topics, func(text string) ([]string, error) {
+		names, err := parseList(text)
+		for _, name := range names {
+			if !topicName.MatchString(capture.ReplaceAllLiteralString(name, "0")) {
+				return nil, errors.New("is not a topic's name, which has only letters, digits, '.', '_' and '-'")
+			}
+		}
+		return names, err
+	})(n)
+}
+
+var topicName = regexp.MustCompile(`^[\w.-]+$`)
 
 // validateCaptures refuses a capture that the pattern lacks, which would silently expand to nothing.
 func (r *routingKeys) validateCaptures(group *regexp.Regexp) error {

@@ -40,6 +40,11 @@ func (f *Flags) addAlertFlags(app *kingpin.Application) {
 	addThreshold(app, "lag-seconds", "the first waiting record is this old", &f.levels.lagSeconds, parseSeconds)
 	addThreshold(app, "checkpoint", "work has waited this long with no new checkpoint", &f.levels.checkpoint, parseDuration)
 	addThreshold(app, "behind", "the delay is this far beyond the usual wait and the backlog grows", &f.levels.behind, parseDuration)
+	bind(app.Flag("alert.for", "How long a finding must hold before it is an alert; may be 0s. Default: each signal's own wait.").PlaceHolder("TIME"),
+		&f.settings.Policy.For, func(text string) (*time.Duration, error) {
+			wait, err := parseDuration(text)
+			return &wait, err
+		})
 }
 
 func addThreshold[T ~int64](app *kingpin.Application, signal, when string, typed *alerts.Change[T], parse parser[T]) {
