@@ -2,4 +2,4 @@ apiVersion: v2
 name: lagwatch
 description: Prometheus exporter for Kafka consumer lag and checkpoint age
 type: application
-version: 0.1.0
+version: 0.2.0

@@ -13,17 +13,20 @@ config:
 secrets: {}
 # Names of your own Secrets, each mounted in /etc/lagwatch/existing-secrets/NAME/.
 existingSecrets: []
+# More volumes for the pod, and where lagwatch sees them: a folder of Spark checkpoints, for example.
+extraVolumes: []
+extraVolumeMounts: []
 
-# Whole copies of lagwatch. The rules merge them.
+# Whole copies of lagwatch, which are replaced one at a time. The rules merge them.
 replicas: 1
-# Above 1, each replica is a StatefulSet of this many pods that split the groups. Needs Kubernetes 1.28.
+# Above 1, this many workloads split the groups, and each has all the replicas.
 shards: 1
 
-# Where each pod keeps its state file, so that a restart does not reset its clocks.
+# Where each pod keeps its state file, which holds what it has learnt and its open alerts.
 state:
-  # false keeps it in an emptyDir, which outlasts a restart of the container, but not of the pod.
-  # true gives each pod a PersistentVolumeClaim, and so always makes a StatefulSet.
-  persistent: false
+  # true gives each pod of a StatefulSet a PersistentVolumeClaim, which needs a storage class.
+  # false gives each pod of a Deployment an emptyDir, so a new pod starts from nothing.
+  persistent: true
   size: 1Gi
   # Default: the cluster's default class.
   storageClassName: ""
@@ -33,7 +36,7 @@ resources:
   requests: {cpu: 50m, memory: 128Mi}
 podLabels: {}
 podAnnotations: {}
-# Laid over the pod's spec: imagePullSecrets, nodeSelector, affinity, tolerations and the like.
+# Laid over the pod's spec: imagePullSecrets, nodeSelector, affinity, tolerations and the like. A list replaces the chart's.
 podSpec: {}
 serviceAccount:
   annotations: {}

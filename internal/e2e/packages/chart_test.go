@@ -50,7 +50,7 @@ func wantSources(t *testing.T, m manifest) {
 func TestChartLocksThePodDown(t *testing.T) {
 	t.Parallel()
 	m := render(t, chart, someServer+"podSpec: {securityContext: {fsGroup: 7}}")
-	pod := m.only(t, 1, "Deployment")[0].Spec.Template.Spec
+	pod := m.only(t, 1, "StatefulSet")[0].Spec.Template.Spec
 	if pod.SecurityContext["runAsNonRoot"] != true || pod.SecurityContext["fsGroup"] != 7 {
 		t.Errorf("the pod's security context is %v", pod.SecurityContext)
 	}
@@ -65,7 +65,7 @@ func TestChartLocksThePodDown(t *testing.T) {
 func TestChartProbesASecuredPortByTCP(t *testing.T) {
 	t.Parallel()
 	m := render(t, chart, someServer+"args: [--web.config.file=/etc/lagwatch/secrets/web.yml]")
-	c := m.only(t, 1, "Deployment")[0].Spec.Template.Spec.Containers[0]
+	c := m.only(t, 1, "StatefulSet")[0].Spec.Template.Spec.Containers[0]
 	for _, p := range []probe{c.Liveness, c.Readiness} {
 		if p.HTTP != nil || p.TCP == nil {
 			t.Errorf("a probe would need a password: %+v", p)
@@ -76,7 +76,7 @@ func TestChartProbesASecuredPortByTCP(t *testing.T) {
 func TestChartRestartsPodsForANewConfig(t *testing.T) {
 	t.Parallel()
 	annotations := func(config string) labels {
-		return render(t, chart, someServer+config).only(t, 1, "Deployment")[0].Spec.Template.Metadata.Annotations
+		return render(t, chart, someServer+config).only(t, 1, "StatefulSet")[0].Spec.Template.Metadata.Annotations
 	}
 	if cmp.Equal(annotations(""), annotations("config: {expected_groups: [billing]}")) {
 		t.Error("the pods are the same")
@@ -109,7 +109,7 @@ func TestChartRefuses(t *testing.T) {
 		{values: someServer + "args: [--shard=0/2]", want: "set shards"},
 		{values: someServer + "args: [--state.file=/state]", want: "set state"},
 		{values: someServer + "shards: 0", want: "shards"},
-		{values: someServer + "shards: 2", flag: "--kube-version=1.27.3", want: "Kubernetes 1.28"},
+		{values: someServer + "extraVolumeMounts: [{name: spark}]", want: "mountPath"},
 		{values: someServer + "servicemonitor: {enabled: true}", want: "servicemonitor"},
 	} {
 		args := append([]string{"template", chart}, valuesFlags(t, c.values)...)

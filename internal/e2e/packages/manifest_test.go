@@ -57,15 +57,7 @@ type podSpec struct {
 }
 
 type container struct {
-	Args []string
-	Env  []struct {
-		Name, Value string
-		From        struct {
-			Field struct {
-				Path string `yaml:"fieldPath"`
-			} `yaml:"fieldRef"`
-		} `yaml:"valueFrom"`
-	}
+	Args            []string
 	Ports           []map[string]any
 	Liveness        probe          `yaml:"livenessProbe"`
 	Readiness       probe          `yaml:"readinessProbe"`

@@ -17,19 +17,12 @@ import (
 )
 
 // startPod does the kubelet's part for one pod of a workload: it mounts the manifest's volumes under
-// a temporary root, fills in $(VARIABLES), starts the real binary and waits for the probes.
-func (m manifest) startPod(t *testing.T, workload object, index int) exporter {
+// a temporary root, starts the real binary and waits for the probes.
+func (m manifest) startPod(t *testing.T, workload object) exporter {
 	t.Helper()
 	pod, root := workload.Spec.Template.Spec, t.TempDir()
 	c := pod.Containers[0]
-	replacements := []string{"/etc/lagwatch/", root + "/etc/lagwatch/", "/var/lib/", root + "/var/lib/"}
-	for _, v := range c.Env {
-		if workload.Kind == "StatefulSet" && v.From.Field.Path == "metadata.labels['apps.kubernetes.io/pod-index']" {
-			v.Value = strconv.Itoa(index)
-		}
-		replacements = append(replacements, "$("+v.Name+")", v.Value)
-	}
-	fill := strings.NewReplacer(replacements...).Replace
+	fill := strings.NewReplacer("/etc/lagwatch/", root+"/etc/lagwatch/", "/var/lib/", root+"/var/lib/").Replace
 
 	volumes := map[string]map[string]string{}
 	for _, claim := range workload.Spec.Claims {
@@ -91,11 +84,11 @@ config:
     - match: {group: values}
       lag: {warn: 20000000, page: off}
 `, kafka.Get(t).ListenerAddr("LOGIN"), password))
-	deployment := m.only(t, 1, "Deployment")[0]
-	if strings.Contains(fmt.Sprint(deployment), password) {
-		t.Errorf("the password is in the Deployment: %v", deployment)
+	set := m.only(t, 1, "StatefulSet")[0]
+	if strings.Contains(fmt.Sprint(set), password) {
+		t.Errorf("the password is in the StatefulSet: %v", set)
 	}
-	m.startPod(t, deployment, 0).await(t, testbed.Is(6, lagGauge, "consumergroup", "values"),
+	m.startPod(t, set).await(t, testbed.Is(6, lagGauge, "consumergroup", "values"),
 		testbed.Is(20000000, "kafka_consumergroup_lag_threshold", "consumergroup", "values"))
 }
 
@@ -112,17 +105,17 @@ config: |
 `, kafka.Get(t).ListenerAddr("LOGIN")))
 	m = append(m, object{Kind: "Secret", Metadata: metadata{Name: "kafka-user"},
 		Data: map[string]string{"password": base64.StdEncoding.EncodeToString([]byte(password))}})
-	m.startPod(t, m.only(t, 1, "Deployment")[0], 0).await(t, testbed.Is(6, lagGauge, "consumergroup", "existing", "kafka_cluster", "prod"))
+	m.startPod(t, m.only(t, 1, "StatefulSet")[0]).await(t, testbed.Is(6, lagGauge, "consumergroup", "existing", "kafka_cluster", "prod"))
 }
 
 func TestChartGivesEachPodAClaimForItsState(t *testing.T) {
 	t.Parallel()
 	for _, shards := range []int{1, 2} {
-		m := render(t, chart, fmt.Sprintf("state: {persistent: true, storageClassName: fast}\nreplicas: 2\nshards: %d\nservers: [%s]", shards, kafka.Get(t).Addr()))
+		m := render(t, chart, fmt.Sprintf("state: {storageClassName: fast}\nreplicas: 3\nshards: %d\nservers: [%s]", shards, kafka.Get(t).Addr()))
 		m.only(t, 0, "Deployment")
-		set := m.only(t, 2, "StatefulSet")[1]
+		set := m.only(t, shards, "StatefulSet")[shards-1]
 		pod, claims := set.Spec.Template.Spec, set.Spec.Claims
-		if set.Spec.Replicas != shards || len(claims) != 1 || claims[0].Spec["storageClassName"] != "fast" || pod.SecurityContext["fsGroup"] == nil {
+		if set.Spec.Replicas != 3 || len(claims) != 1 || claims[0].Spec["storageClassName"] != "fast" || pod.SecurityContext["fsGroup"] == nil {
 			t.Fatalf("with %d shards: %+v", shards, set.Spec)
 		}
 		for _, volume := range pod.Volumes {
@@ -130,8 +123,20 @@ func TestChartGivesEachPodAClaimForItsState(t *testing.T) {
 				t.Errorf("the volume %s is also in the pod's spec", volume.Name)
 			}
 		}
-		m.startPod(t, set, shards-1)
+		m.startPod(t, set)
 	}
+}
+
+func TestChartMountsExtraVolumesBesideItsOwn(t *testing.T) {
+	t.Parallel()
+	m := render(t, chart, fmt.Sprintf(`
+servers: [%s]
+state: {persistent: false}
+extraVolumes: [{name: spark, emptyDir: {}}]
+extraVolumeMounts: [{name: spark, mountPath: /var/lib/spark, readOnly: true}]
+args: [--spark.checkpoints=/var/lib/spark]
+`, kafka.Get(t).Addr()))
+	m.startPod(t, m.only(t, 1, "Deployment")[0]).await(t, testbed.Is(1, "lagwatch_feature_available", "feature", "spark_checkpoints"))
 }
 
 func TestChartShardsCoverEachGroupOnce(t *testing.T) {
@@ -140,17 +145,17 @@ func TestChartShardsCoverEachGroupOnce(t *testing.T) {
 	stageLag(t, "sharded", groups...)
 	m := render(t, chart, "shards: 3\nreplicas: 2\nserviceMonitor: {enabled: true}\nservers: ["+kafka.Get(t).Addr()+"]")
 	m.only(t, 0, "Deployment")
-	sets := m.only(t, 2, "StatefulSet")
+	sets := m.only(t, 3, "StatefulSet")
 	for i, set := range sets {
-		if !set.selects(set.Spec.Template.Metadata.Labels) || set.selects(sets[1-i].Spec.Template.Metadata.Labels) {
+		if !set.selects(set.Spec.Template.Metadata.Labels) || set.selects(sets[(i+1)%len(sets)].Spec.Template.Metadata.Labels) {
 			t.Errorf("%s does not select just its own pods", set.Metadata.Name)
 		}
 		m.wantScraped(t, set)
 	}
 
 	var shards []exporter
-	for index := range sets[1].Spec.Replicas {
-		shard := m.startPod(t, sets[1], index)
+	for index, set := range sets {
+		shard := m.startPod(t, set)
 		wantNoTargetLabels(t, shard.await(t, testbed.Is(1, "lagwatch_shard_info", "shard", strconv.Itoa(index), "shards", "3")))
 		shards = append(shards, shard)
 	}

@@ -42,7 +42,4 @@ metadata:
 {{- if not $watched }}
   {{- fail "nothing to watch: set servers, list clusters in config, or pass --datahub.url in args" }}
 {{- end }}
-{{- if and (gt (int .Values.shards) 1) (semverCompare "<1.28.0-0" .Capabilities.KubeVersion.Version) }}
-  {{- fail "shards need Kubernetes 1.28 or later, which labels each pod with its index" }}
-{{- end }}
 {{- end }}

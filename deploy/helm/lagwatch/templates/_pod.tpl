@@ -1,7 +1,7 @@
-{{/* The selector and the pod template of a workload. Takes root, and optionally labels for both. */}}
+{{/* The selector and the pod template of a workload. Takes root, and optionally shard and more labels as selector. */}}
 {{- define "lagwatch.pods" -}}
 {{- $values := .root.Values }}
-{{- $selector := merge (include "lagwatch.selector" .root | fromYaml) (.labels | default dict) }}
+{{- $selector := merge (include "lagwatch.selector" .root | fromYaml) (.selector | default dict) }}
 {{- $checksum := dict "checksum/config" (include "lagwatch.config" .root | sha256sum) -}}
 selector:
   matchLabels: {{- toYaml $selector | nindent 4 }}
@@ -9,12 +9,13 @@ template:
   metadata:
     labels: {{- merge $selector $values.podLabels | toYaml | nindent 6 }}
     annotations: {{- merge $checksum $values.podAnnotations | toYaml | nindent 6 }}
-  spec: {{- mergeOverwrite (include "lagwatch.podSpec" .root | fromYaml) $values.podSpec | toYaml | nindent 4 }}
+  spec: {{- mergeOverwrite (include "lagwatch.podSpec" . | fromYaml) $values.podSpec | toYaml | nindent 4 }}
 {{- end }}
 
 {{- define "lagwatch.podSpec" -}}
-{{- $name := include "lagwatch.name" . }}
-{{- $sharded := gt (int .Values.shards) 1 -}}
+{{- $shard := .shard }}
+{{- with .root }}
+{{- $name := include "lagwatch.name" . -}}
 serviceAccountName: {{ $name }}
 automountServiceAccountToken: false
 enableServiceLinks: false
@@ -32,8 +33,8 @@ containers:
       - --web.listen-address=:{{ int .Values.port }}
       - --config.file=/etc/lagwatch/config/lagwatch.yml
       - --state.file=/var/lib/lagwatch/state.gz
-      {{- if $sharded }}
-      - --shard=$(POD_INDEX)/{{ int .Values.shards }}
+      {{- with $shard }}
+      - --shard={{ . }}
       {{- end }}
       {{- range .Values.servers }}
       - {{ print "--kafka.server=" . | quote }}
@@ -41,15 +42,8 @@ containers:
       {{- range .Values.args }}
       - {{ quote . }}
       {{- end }}
-    {{- if or $sharded .Values.env }}
-    env:
-      {{- if $sharded }}
-      - name: POD_INDEX
-        valueFrom:
-          fieldRef:
-            fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
-      {{- end }}
-      {{- with .Values.env }}{{ toYaml . | nindent 6 }}{{ end }}
+    {{- with .Values.env }}
+    env: {{- toYaml . | nindent 6 }}
     {{- end }}
     ports:
       - {name: http, containerPort: {{ int .Values.port }}}
@@ -79,6 +73,7 @@ containers:
       {{- range $i, $secret := .Values.existingSecrets }}
       - {name: existing-{{ $i }}, mountPath: {{ print "/etc/lagwatch/existing-secrets/" $secret | quote }}, readOnly: true}
       {{- end }}
+      {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 6 }}{{ end }}
 volumes:
   - {name: config, secret: {secretName: {{ $name }}-config}}
   {{- if not .Values.state.persistent }}
@@ -90,4 +85,6 @@ volumes:
   {{- range $i, $secret := .Values.existingSecrets }}
   - {name: existing-{{ $i }}, secret: {secretName: {{ quote $secret }}}}
   {{- end }}
+  {{- with .Values.extraVolumes }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end }}
 {{- end }}
