@@ -8,6 +8,7 @@ import (
 
 // Notification is one alert as Alertmanager delivered it.
 type Notification struct {
+	Call                int    // counts the webhook's calls from 1; the alerts of one message share it
 	Receiver            string // such as page or warning
 	Status              string // firing or resolved
 	Labels, Annotations map[string]string
@@ -16,6 +17,7 @@ type Notification struct {
 // Webhook receives Alertmanager's messages, and calls notify for each alert, one call at a time.
 func Webhook(notify func(Notification)) http.HandlerFunc {
 	var oneAtATime sync.Mutex
+	calls := 0
 	return func(w http.ResponseWriter, r *http.Request) {
 		var message struct {
 			Receiver string
@@ -27,8 +29,9 @@ func Webhook(notify func(Notification)) http.HandlerFunc {
 		}
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
+		calls++
 		for _, alert := range message.Alerts {
-			alert.Receiver = message.Receiver
+			alert.Call, alert.Receiver = calls, message.Receiver
 			notify(alert)
 		}
 	}

@@ -58,7 +58,7 @@ func TestChartOnKubernetes(t *testing.T) {
 		})
 	}
 
-	t.Run("the first chart's values are reused, and then claims are turned on", func(t *testing.T) {
+	t.Run("the first chart's values are reused and then claims are turned on", func(t *testing.T) {
 		n := cluster.namespace(t)
 		n.deploy(old, "shards: 2")
 		n.deploy(chart, "", "--reuse-values", "--set=image=second")
