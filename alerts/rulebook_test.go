@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // The oracle tries every pattern on every name.
@@ -14,7 +15,7 @@ func TestRulebookFindsEveryMatch(t *testing.T) {
 	for _, pattern := range []string{`.*-app7-.*`, `^(?i:Billing)-x`, `a|b-`, `^(ab)+c?-`, `x-(app7|b)$`, `é-\d`, `(?s:x-b)`} {
 		policy.Overrides = append(policy.Overrides, Override{Match: Match{Group: regexp.MustCompile(pattern)}})
 	}
-	book, random := NewRulebook("", policy), rand.New(rand.NewPCG(1, 2))
+	book, random := NewRulebook("", policy, time.Time{}), rand.New(rand.NewPCG(1, 2))
 	parts := []string{"-", "app7", "billing", "x", "a", "b", "c", "é", "1"}
 	for range 5000 {
 		picked := make([]string, random.IntN(6))

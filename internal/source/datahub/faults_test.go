@@ -110,7 +110,7 @@ func TestFailedPollSpoilsOnlyItsTopicAndKeepsTheClock(t *testing.T) {
 
 		s.SetFault(nil)
 		last := c.Collect(t.Context())
-		if got, want := *last.Groups[0].Topics[0].MaxOverdue, last.LastSuccess.Sub(first.LastSuccess); got != want {
+		if got, want := last.Groups[0].Topics[0].MaxOverdue, last.LastSuccess.Sub(first.LastSuccess); got != want {
 			t.Errorf("overdue = %v after the fault, want %v since the first look", got, want)
 		}
 	}
@@ -172,7 +172,7 @@ func TestUnreadEventLeavesAnEstimate(t *testing.T) {
 		s := stage(t)
 		s.SetFault(fault)
 		collector := watch(t, s, datahub.Options{RecordTimes: true, Groups: func(g string) bool { return g == tagChanges }})
-		if topic := collector.Collect(t.Context()).Groups[0].Topics[0]; topic.Estimated != 2 || *topic.LagSum != 15 {
+		if topic := collector.Collect(t.Context()).Groups[0].Topics[0]; topic.Estimated != 2 || topic.LagSum != 15 {
 			t.Errorf("%s: topic = %+v, want its lag and two estimates", name, topic)
 		}
 		if n := polls(s, "1"); name == "busy" && n != 1 {

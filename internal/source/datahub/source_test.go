@@ -71,8 +71,8 @@ func wantLags(t *testing.T, s *collector.Snapshot, want map[string]string) {
 	}
 	got := map[string]string{}
 	for _, g := range s.Groups {
-		if got[g.Name] = "partly unknown"; g.Topics[0].LagSum != nil {
-			got[g.Name] = fmt.Sprint(*g.Topics[0].LagSum)
+		if got[g.Name] = "partly unknown"; g.Topics[0].LagSum != lag.Unknown {
+			got[g.Name] = fmt.Sprint(g.Topics[0].LagSum)
 		}
 	}
 	for _, u := range s.Unmeasured {
@@ -107,10 +107,10 @@ func TestMeasuresEachCheckpoint(t *testing.T) {
 
 	g := snapshot.Groups[1]
 	topic := g.Topics[0]
-	if g.Type != "datahub" || g.Members != lag.Unknown || topic.Topic != "acme-mcl-1" || topic.Lost != nil {
+	if g.Type != "datahub" || g.Members != lag.Unknown || topic.Topic != "acme-mcl-1" || topic.Lost != lag.Unknown {
 		t.Errorf("group = %+v", g)
 	}
-	if p := topic.Partitions[1]; p.Window != 10 || p.LastCommit != lag.At(saved) || !p.Estimated || p.AgeKnown {
+	if p := topic.Partitions[1]; p.Window != 10 || p.LastCommit != lag.At(saved) || !p.Estimated || p.Age != lag.Unknown {
 		t.Errorf("partition 1 = %+v, want a window of 10, the saved time, and no age", p)
 	}
 	if topic.Limits.Checkpoint.Page != alerts.Off {
