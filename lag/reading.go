@@ -23,6 +23,12 @@ type Source interface {
 	Peek(ctx context.Context, probes []Probe)
 }
 
+// Recaller is a Source that may not list every group, as Event Hubs lists only those that run.
+type Recaller interface {
+	// Recall has the next Read ask by name for groups from before a restart. It takes the Type of each.
+	Recall(types map[string]string)
+}
+
 // Reading is one look at a source. The Collector keeps parts of it, so the
 // source must not change it after Peek. The exception is each group's Commits,
 // whose memory the next Read may use again.
@@ -42,6 +48,8 @@ type Reading struct {
 
 	// OffsetsPartitions is the size of __consumer_offsets, as given to Shard.HasGroup.
 	OffsetsPartitions int
+	// OffsetsLog is __consumer_offsets, whatever the topic filter. It is nil where it is hidden.
+	OffsetsLog *Log
 
 	Features []Feature
 }
@@ -57,16 +65,31 @@ type Log struct {
 	ID         string         // changes when the topic is created anew; may be empty
 	Retention  time.Duration  // 0 when unknown, or when time deletes nothing
 	MayCompact bool           // a record may go before the start passes it
+	MinInSync  int            // min.insync.replicas; 0 when unknown
 	Partitions []LogPartition // by partition number
+
+	// OpenedBy has, by partition, the id of the producer whose transaction holds Stable back, where that could be read.
+	OpenedBy map[int32]int64
+}
+
+// UnderMinISR reports whether a partition has a leader, but is known to have too few replicas in sync.
+// As on a broker, the minimum is never more than the partition has replicas.
+func (l *Log) UnderMinISR(partition int) bool {
+	p := &l.Partitions[partition]
+	return p.Leader >= 0 && p.InSync < min(l.MinInSync, len(p.Replicas))
 }
 
 // LogPartition is one partition of a topic. Any offset may be Unknown.
 type LogPartition struct {
-	Start, Stable, End int64
+	Start, Stable, End int64 // Stable is below End only while a transaction is open
 	Leader             int32 // negative when there is none
 	Replicas           []int32
 	InSync             int
+	Missing            []int32 // the replicas that are out of sync or down, in order of id
 }
+
+// Offline reports whether the partition is known to have no leader.
+func (p *LogPartition) Offline() bool { return p.Leader < 0 && len(p.Replicas) > 0 }
 
 // GroupReading is one group.
 type GroupReading struct {
@@ -109,7 +132,33 @@ type GroupReading struct {
 
 	LeftToRestore *int64     // changelog records that a Streams group has still to restore
 	Connector     *Connector // the Kafka Connect connector that runs the group
+
+	Coordinator *int32   // the broker that lists the group; nil when none does, or the kind has none
+	WritesTo    []Output // the topics that it is known to write, in order
 }
+
+// Output is a topic that a group writes.
+type Output struct {
+	Cluster string // empty for the group's own
+	Topic   string
+	From    string // the one input that feeds it; empty when any may
+}
+
+// IsConsumerGroup reports whether groups of a Type keep their commits in __consumer_offsets.
+func IsConsumerGroup(groupType string) bool {
+	return groupType == "classic" || groupType == "consumer" || groupType == "streams"
+}
+
+// OffsetsPartitionOf returns the partition of OffsetsLog that takes the group's commits, if that is known.
+func (r *Reading) OffsetsPartitionOf(g *GroupReading) (partition int, known bool) {
+	if r.OffsetsLog == nil || len(r.OffsetsLog.Partitions) == 0 || !IsConsumerGroup(g.Type) {
+		return 0, false
+	}
+	return OffsetsPartition(g.Name, len(r.OffsetsLog.Partitions)), true
+}
+
+// OffsetsPartition returns the group's partition of a __consumer_offsets of the given size.
+func OffsetsPartition(group string, partitions int) int { return javaHash(group) % partitions }
 
 // Connector is the state of a Kafka Connect connector. It never holds its config.
 type Connector struct {

@@ -97,6 +97,9 @@ func (s *Stage) Begin() *StagedTxn {
 	return x
 }
 
+// ID returns the transactional id.
+func (x *StagedTxn) ID() string { return x.txn.id }
+
 // Write is Txn.Write.
 func (x *StagedTxn) Write(topic string, partition int32, n int, opts ...RecordOption) *StagedTxn {
 	x.stage.t.Helper()

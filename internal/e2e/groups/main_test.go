@@ -31,13 +31,13 @@ const (
 // impatient are the flags that make a stall page within seconds.
 var impatient = []string{"--alert.checkpoint.warn=1s", "--alert.checkpoint.page=2s"}
 
-var broker = testbed.Share(testbed.Options{Proxied: true, Listeners: map[string]string{"LOGIN": "SASL_PLAINTEXT"}, Properties: func() map[string]string {
+var broker = testbed.Share(testbed.Options{Proxied: true, MoreProxies: 1, Listeners: map[string]string{"LOGIN": "SASL_PLAINTEXT"}, Properties: func() map[string]string {
 	p := map[string]string{
 		"authorizer.class.name":   "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 		"super.users":             "User:ANONYMOUS",
 		"sasl.enabled.mechanisms": "PLAIN",
 		"listener.name.login.plain.sasl.jaas.config": fmt.Sprintf(
-			`org.apache.kafka.common.security.plain.PlainLoginModule required user_lister=%[1]q user_partial=%[1]q user_outsider=%[1]q;`, password),
+			`org.apache.kafka.common.security.plain.PlainLoginModule required user_lister=%[1]q user_partial=%[1]q user_outsider=%[1]q user_blind=%[1]q;`, password),
 
 		"group.streams.initial.rebalance.delay.ms":  "0",
 		"group.streams.task.offset.interval.ms":     "500",

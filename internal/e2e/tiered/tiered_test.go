@@ -21,6 +21,7 @@ const (
 	prefix     = "kafka_consumergroup_"
 	remoteRead = "Reading records from remote storage for topic partition"
 	segments   = 20 // of one record each, stamped an hour apart; only the last stays local
+	retention  = 100 * time.Hour
 )
 
 type scene struct {
@@ -52,7 +53,9 @@ func TestTieredStorage(t *testing.T) {
 
 func standing(s *scene) {
 	l := testbed.Serve(s.t, s.flags()...)
-	l.Await(s.ageOf(2), testbed.Is(0, prefix+"estimated_partitions"))
+	headroom := time.Until(s.stamp(2).Add(retention)).Seconds()
+	l.Await(s.ageOf(2), testbed.Is(0, prefix+"estimated_partitions"),
+		testbed.Between(headroom-testbed.Patience.Seconds(), headroom, prefix+"retention_headroom_seconds"))
 	reads := s.remoteReads() // more than one only if the broker timed out on the first
 	if s.awaitCycles(l, 10); reads < 1 || reads > 3 || s.remoteReads() != reads {
 		s.t.Errorf("%d remote reads, and then %d", reads, s.remoteReads())
@@ -62,7 +65,8 @@ func standing(s *scene) {
 
 func noBudget(s *scene) {
 	l := testbed.Serve(s.t, s.flags("--collect.remote-budget=0")...)
-	l.Await(s.ageOf(segments-1), testbed.Is(1, prefix+"estimated_partitions"), testbed.Is(segments-2, prefix+"lag"))
+	l.Await(s.ageOf(segments-1), testbed.Is(1, prefix+"estimated_partitions"), testbed.Is(segments-2, prefix+"lag"),
+		testbed.Absent(prefix+"retention_headroom_seconds")) // a later record's age would overstate it
 	failures := s.awaitCycles(l, 1).Sum("lagwatch_errors_total")
 	if m := s.awaitCycles(l, 10); s.remoteReads() != 0 || m.Sum("lagwatch_errors_total") != failures {
 		s.t.Errorf("%d remote reads, and errors: %v", s.remoteReads(), m.Select("lagwatch_errors_total"))
@@ -118,7 +122,7 @@ func startKafka(t *testing.T, version testbed.Version, classifier string) *testb
 
 // stage leaves the group's commit at offset 2, with every record but the last in remote storage only.
 func (s *scene) stage() {
-	s.CreateTopic(s.topic, 1, "remote.storage.enable=true", "segment.ms=1000", "retention.ms=-1", "local.retention.ms=5400000")
+	s.CreateTopic(s.topic, 1, "remote.storage.enable=true", "segment.ms=1000", fmt.Sprint("retention.ms=", retention.Milliseconds()), "local.retention.ms=5400000")
 	for offset := range segments {
 		s.Write(s.topic, 0, 1, testbed.At(s.stamp(offset)))
 	}

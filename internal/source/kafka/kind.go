@@ -35,6 +35,12 @@ type Finisher interface {
 	Finish(ctx context.Context, c *Cycle, own, all []lag.GroupReading) []lag.Feature
 }
 
+// Transactor is a Kind whose groups can commit inside a producer's transaction.
+type Transactor interface {
+	// Producers returns, by group, the ids of the producers that have lately done so. It runs after Finish.
+	Producers() map[string][]int64
+}
+
 // Checkpoints is what one kind found in one cycle. Its groups have passed the
 // group filter and belong to the shard, and their topics are in the Cycle's Logs.
 // The collector keeps parts of them, so they must be new in each cycle.

@@ -12,7 +12,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
+	"time"
 
 	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/lag"
@@ -49,9 +51,10 @@ type Scope struct {
 // Source is a lag.Source for one Kafka cluster, and a prometheus.Collector
 // of its own requests and errors.
 type Source struct {
-	env   Env
-	logs  *logs.Reader
-	kinds []Kind
+	env     Env
+	logs    *logs.Reader
+	kinds   []Kind
+	outputs outputs
 
 	// From Read until Peek.
 	cluster *logs.Cluster
@@ -66,7 +69,7 @@ func New(options Options, scope Scope, log *slog.Logger) *Source {
 	if scope.Shard.Count > 1 {
 		reading.OwnsTopic = scope.Shard.HasTopic
 	}
-	return &Source{env: env, logs: logs.NewReader(env.Pool, env.Errors, reading)}
+	return &Source{env: env, outputs: outputs{}, logs: logs.NewReader(env.Pool, env.Errors, reading)}
 }
 
 // Env returns what a kind of this source is made from.
@@ -74,6 +77,15 @@ func (s *Source) Env() Env { return s.env }
 
 // Add adds a kind, before the first Read. The source will close it.
 func (s *Source) Add(kind Kind) { s.kinds = append(s.kinds, kind) }
+
+// Recall implements lag.Recaller.
+func (s *Source) Recall(types map[string]string) {
+	for _, kind := range s.kinds {
+		if recaller, ok := kind.(lag.Recaller); ok {
+			recaller.Recall(types)
+		}
+	}
+}
 
 // Close ends every connection and background read.
 func (s *Source) Close() {
@@ -116,7 +128,7 @@ func (s *Source) Read(ctx context.Context) (*lag.Reading, error) {
 		running.Go(func() { found[i] = kind.Read(ctx, cycle) })
 	}
 	running.Wait()
-	r := &lag.Reading{ClusterID: cluster.ID, Brokers: cluster.DescribeBrokers(), Logs: cluster.Logs, OffsetsPartitions: len(cluster.OffsetsPartitions())}
+	r := &lag.Reading{ClusterID: cluster.ID, Brokers: cluster.DescribeBrokers(), Logs: cluster.Logs, OffsetsLog: cluster.OffsetsLog(), OffsetsPartitions: len(cluster.OffsetsPartitions())}
 	for _, f := range found {
 		r.Groups, r.Features = append(r.Groups, f.Groups...), append(r.Features, f.Features...)
 		r.ListingError = cmp.Or(r.ListingError, f.ListingError)
@@ -125,14 +137,19 @@ func (s *Source) Read(ctx context.Context) (*lag.Reading, error) {
 	s.logs.NoteGroups(ctx, cluster, r.Groups)
 	s.logs.ReadEnds(ctx, cluster)
 	r.Features = append(r.Features, s.logs.ReadConfigs(ctx, cluster, r.Groups)...)
-	rest := r.Groups
+	rest, producers := r.Groups, map[string][]int64{}
 	for i, kind := range s.kinds {
 		own := rest[:len(found[i].Groups)]
 		rest = rest[len(own):]
 		if finisher, ok := kind.(Finisher); ok {
 			r.Features = append(r.Features, finisher.Finish(ctx, cycle, own, r.Groups)...)
 		}
+		if transactor, ok := kind.(Transactor); ok {
+			maps.Copy(producers, transactor.Producers())
+		}
 	}
+	s.outputs.add(s.logs.ReadProducers(ctx, cluster, producers), r.Logs)
+	s.outputs.report(r, time.Now())
 	s.cluster, s.reading = cluster, r
 	return r, nil
 }

@@ -35,7 +35,8 @@ type follower struct {
 	topicID    string
 	next       []int64 // the next offset to read, by partition
 	positions  map[offsetKey]lag.Commit
-	otherAlias string // one that the topic has, as a hint for a wrong setting
+	otherAlias string            // one that the topic has, as a hint for a wrong setting
+	copies     map[string]string // as of the last read; replaced and never changed
 }
 
 // catchUp reads to the stable end of the topic, and returns a copy of the positions.
@@ -49,6 +50,7 @@ func (f *follower) catchUp(ctx context.Context) (map[offsetKey]lag.Commit, error
 		return nil, errors.New("it does not exist or needs a Describe ACL; if MirrorMaker's offset.storage.topic is another, set offsets_topic")
 	}
 	f.restartIfReplaced(log)
+	f.copies = findCopies(f.alias, cluster.FilteredOut)
 	for i, p := range log.Partitions {
 		leader := cluster.Broker(p.Leader)
 		if leader == nil || p.End < 0 {

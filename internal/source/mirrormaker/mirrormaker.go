@@ -56,6 +56,7 @@ type flow struct {
 
 	mu        sync.Mutex
 	positions map[offsetKey]lag.Commit // of the last read that worked
+	copies    map[string]string        // the same
 	readAt    time.Time
 	err       error
 }
@@ -121,7 +122,7 @@ func (f *flow) poll(ctx context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err = err; err == nil {
-		f.positions, f.readAt = positions, began
+		f.positions, f.copies, f.readAt = positions, f.follower.copies, began
 	}
 	return err
 }
@@ -166,6 +167,7 @@ func (f *flow) addGroups(c *kafka.Cycle, topics source.Filter, groups map[string
 				continue
 			}
 			g.Commits[key.topic] = commits
+			g.WritesTo = append(g.WritesTo, f.outputsOf(key.topic)...)
 		}
 		if commits := g.Commits[key.topic]; int(key.partition) < len(commits) {
 			commits[key.partition] = commit

@@ -3,6 +3,7 @@ package mirrormaker
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -137,4 +138,24 @@ func FuzzEntry(f *testing.F) {
 			t.Errorf("%q gave %d", rawValue, next)
 		}
 	})
+}
+
+func TestCopiesAreFoundByTheirNames(t *testing.T) {
+	c := newClusters(t)
+	c.save(key("", "east", "orders", 0), `{"offset":9}`)
+	for _, step := range []struct {
+		created string
+		want    []lag.Output
+	}{
+		{"orders", nil}, // it may be the target's own
+		{"eastern.orders", nil},
+		{"east.refunds", nil},
+		{"east_orders", []lag.Output{{Cluster: "west", Topic: "east_orders", From: "orders"}}},
+		{"east-orders", nil}, // either could be the copy
+	} {
+		c.target.CreateTopic(step.created, 1)
+		if got := c.want("mirrormaker:west 10")[0].WritesTo; !slices.Equal(got, step.want) {
+			t.Errorf("with %s: got %v, want %v", step.created, got, step.want)
+		}
+	}
 }

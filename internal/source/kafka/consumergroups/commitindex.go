@@ -50,6 +50,7 @@ type indexedGroup struct {
 	generation int32           // of a classic group
 	emptySince int64           // 0 unless a classic group has lost its last member
 	topics     []*indexedTopic // in order of name
+	producers  []committer     // those whose transactions it has committed in, the latest last
 	lostCommit bool            // to a tombstone, since the last refresh
 
 	periods map[string]time.Duration // as last reported. Readings share it, so it is replaced and never changed
@@ -98,6 +99,7 @@ func (x *commitIndex) apply(partition int32, r *records.Record) error {
 			for _, p := range x.pending[txn] {
 				if topic := x.admitTopic(partition, p.commitKey); topic != nil {
 					topic.commit(p.partition, p.entry, 0)
+					x.groups[p.group].noteProducer(committer{r.Producer, p.entry.committed})
 				}
 			}
 		}

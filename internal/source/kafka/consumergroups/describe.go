@@ -25,6 +25,7 @@ type description struct {
 
 	// sourceTopics are the topics of a Streams topology, which the group reads whether or not it has members.
 	sourceTopics []string
+	assignor     string // of a classic group
 }
 
 var digestSeed = maphash.MakeSeed()
@@ -133,6 +134,7 @@ func (q *groupQuery) takeClassic(g *sarama.GroupDescription) {
 	}
 
 	set := q.described.Set
+	q.described.assignor = g.Protocol
 	for id, member := range g.Members {
 		owner := set.Add(id, member.ClientId, member.ClientHost)
 		if g.ProtocolType != protocolConsumer {

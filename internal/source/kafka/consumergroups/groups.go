@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/IBM/sarama"
+
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/logs"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/members"
@@ -19,6 +21,7 @@ const (
 	typeShare    = "share"
 
 	protocolConsumer = "consumer"
+	assignorStreams  = "stream" // that of a Streams application on the classic protocol
 
 	stateEmpty  = "Empty"
 	stateStable = "Stable"
@@ -32,7 +35,7 @@ type groupQuery struct {
 	known  *knownGroup  // from earlier cycles; nil for a new group
 
 	listed   bool
-	expected bool // the config names it and no broker lists it, so every broker is asked
+	expected bool // the config or the state file names it and no broker lists it, so every broker is asked
 
 	offsets    []topicOffsets // on the topics that are measured, in order of name
 	fetched    bool           // the broker gave its offsets
@@ -70,6 +73,7 @@ func (k *Kind) readGroups(ctx context.Context, c *kafka.Cycle) kafka.Checkpoints
 			groups = append(groups, q.GroupReading)
 		}
 	}
+	k.known.linkRepartitionTopics(groups)
 	return kafka.Checkpoints{Groups: groups, ListingError: listingErr, Features: outcomes.Features("group_members")}
 }
 
@@ -92,23 +96,29 @@ func (k *Kind) listGroups(ctx context.Context, c *kafka.Cycle) (map[*logs.Broker
 		}
 		q := ask(g.Name, g.Coordinator)
 		q.Type, q.ProtocolType, q.State, q.listed = g.Type, g.ProtocolType, g.State, true
+		q.Coordinator = &g.Coordinator.ID
 	}
 	// Some services do not list a group that has stopped. FindCoordinator would say whom to
 	// ask, but on a new cluster it creates the offsets topic, and lagwatch creates nothing.
+	askAll := func(name string) {
+		for _, b := range c.Brokers {
+			ask(name, b).expected = true
+		}
+	}
 	for _, name := range c.Expected {
 		if !asked[name] && c.Wants(name) {
-			for _, b := range c.Brokers {
-				ask(name, b).expected = true
-			}
+			askAll(name)
 		}
 	}
 	for name, known := range k.known {
 		switch {
 		case asked[name]:
-		case c.Wants(name):
-			ask(name, c.Broker(known.coordinator))
-		default:
+		case !c.Wants(name):
 			delete(k.known, name) // it now belongs to another shard
+		case known.coordinator == noCoordinator:
+			askAll(name)
+		default:
+			ask(name, c.Broker(known.coordinator))
 		}
 	}
 	return queries, listingErr
@@ -126,20 +136,20 @@ func (k *Kind) newQuery(name string, b *logs.Broker) *groupQuery {
 }
 
 // outranks picks between two brokers' answers about one group: the one that has no
-// error, then the one that has commits, then the one that leads the group's
-// partition of the offsets topic.
+// error, then the one that does not disown it, then the one that has commits, then the
+// one that leads the group's partition of the offsets topic.
 func (q *groupQuery) outranks(rival *groupQuery, c *kafka.Cycle) bool {
 	if (q.Err == nil) != (rival.Err == nil) {
 		return q.Err == nil
 	}
+	if errors.Is(q.Err, sarama.ErrNotCoordinatorForConsumer) != errors.Is(rival.Err, sarama.ErrNotCoordinatorForConsumer) {
+		return !errors.Is(q.Err, sarama.ErrNotCoordinatorForConsumer)
+	}
 	if q.expected && q.hasCommits != rival.hasCommits {
 		return q.hasCommits
 	}
-	offsets := c.OffsetsPartitions()
-	for i, p := range offsets {
-		if (lag.Shard{Index: i, Count: len(offsets)}).HasGroup(q.Name, len(offsets)) {
-			return p.Leader == q.broker.ID
-		}
+	if offsets := c.OffsetsPartitions(); len(offsets) > 0 {
+		return offsets[lag.OffsetsPartition(q.Name, len(offsets))].Leader == q.broker.ID
 	}
 	return q.known != nil && q.known.coordinator == q.broker.ID
 }

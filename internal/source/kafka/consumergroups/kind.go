@@ -17,7 +17,7 @@ const (
 	stageOffsetsRecord  = "offsets_record"
 )
 
-// Kind is a kafka.Kind and a kafka.Finisher.
+// Kind is a kafka.Kind, a kafka.Finisher, a kafka.Transactor and a lag.Recaller.
 type Kind struct {
 	kafka.Env
 	known       knownGroups
@@ -41,6 +41,22 @@ func (k *Kind) Finish(ctx context.Context, c *kafka.Cycle, own, _ []lag.GroupRea
 	k.commitTimes.catchUp(c)
 	k.commitTimes.wait(ctx, k.Exhaustive)
 	return k.commitTimes.addTimes(own, k.known, c.OffsetsRetention, k.Exhaustive)
+}
+
+// Producers implements kafka.Transactor.
+func (k *Kind) Producers() map[string][]int64 {
+	k.commitTimes.mu.Lock()
+	defer k.commitTimes.mu.Unlock()
+	return k.commitTimes.index.producers()
+}
+
+// Recall implements lag.Recaller.
+func (k *Kind) Recall(types map[string]string) {
+	for name, groupType := range types {
+		if k.known[name] == nil && lag.IsConsumerGroup(groupType) {
+			k.known[name] = &knownGroup{coordinator: noCoordinator, groupType: groupType}
+		}
+	}
 }
 
 // Close stops reading the offsets topic.

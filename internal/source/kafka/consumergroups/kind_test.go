@@ -166,3 +166,19 @@ func TestReaderThatFallsBehindGivesNoTimes(t *testing.T) {
 		})
 	}
 }
+
+func TestRecalledGroupIsAskedForByName(t *testing.T) {
+	s := newScene(t, kafka.Scope{}, kfake.NumBrokers(3))
+	s.Commit("stopped", "t", 0, 4)
+	s.Commit("never-seen", "t", 0, 5)
+	s.fake.ControlKey(kmsg.ListGroups.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		s.fake.KeepControl()
+		return request.ResponseKind(), nil, true
+	})
+	s.source.Recall(map[string]string{"stopped": "classic", "deleted": "classic", "spark:query": "spark"})
+	for range 2 {
+		if g := s.read().Groups; len(g) != 1 || g[0].Name != "stopped" || g[0].Err != nil || g[0].Commits["t"][0].Offset != 4 {
+			t.Fatalf("got %+v", g)
+		}
+	}
+}

@@ -16,6 +16,9 @@ import (
 // a redeployment does not page for a topic that the group left long ago.
 const redeployGrace = 15 * time.Minute
 
+// noCoordinator is the coordinator of a group that was recalled, and that no broker has answered for yet.
+const noCoordinator = -1
+
 // knownGroups holds what must outlast a cycle about each group.
 type knownGroups map[string]*knownGroup
 
@@ -23,6 +26,7 @@ type knownGroup struct {
 	coordinator             int32
 	groupType, protocolType string
 	unlistedSince           time.Time
+	runsStreams             bool // as of when it last had members
 
 	// Members in a rebalance do not say what they read, so the last stable state stands in.
 	stable     *members.Set // nil once the group is empty
@@ -87,6 +91,7 @@ func (g *knownGroup) fill(q *groupQuery, c *kafka.Cycle) {
 		}
 	case q.State == stateStable && current != nil:
 		g.stable, g.subscribed, g.stableAt = current, current.Subscribed, time.Now()
+		g.runsStreams = q.described.assignor == assignorStreams
 	}
 	q.Subscribed = g.subscribed
 

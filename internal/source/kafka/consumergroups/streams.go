@@ -4,11 +4,13 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/members"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // streamsDescribeVersion has all that lagwatch reads. Version 1 adds only a drawing of the topology.
@@ -84,5 +86,26 @@ func (q *groupQuery) addLeftToRestore(member *kmsg.StreamsGroupDescribeResponseG
 			q.LeftToRestore = new(int64)
 		}
 		*q.LeftToRestore += min(max(0, end.Offset-offset), math.MaxInt64-*q.LeftToRestore)
+	}
+}
+
+// linkRepartitionTopics notes that a Streams application writes the repartition topics that it reads.
+// Streams names them APPLICATION-NAME-repartition. Where the ids of two readers fit, the longer one owns it.
+func (k knownGroups) linkRepartitionTopics(groups []lag.GroupReading) {
+	owners := map[string]*lag.GroupReading{}
+	for i := range groups {
+		g := &groups[i]
+		if g.Type != typeStreams && !k[g.Name].runsStreams {
+			continue
+		}
+		for topic := range g.Commits {
+			fits := strings.HasPrefix(topic, g.Name+"-") && strings.HasSuffix(topic, "-repartition")
+			if rival := owners[topic]; fits && (rival == nil || len(g.Name) > len(rival.Name)) {
+				owners[topic] = g
+			}
+		}
+	}
+	for topic, g := range owners {
+		g.WritesTo = append(g.WritesTo, lag.Output{Topic: topic})
 	}
 }

@@ -26,6 +26,8 @@ type Cluster struct {
 	// Logs has the topics that pass the filter. Their offsets are Unknown until
 	// ReadStarts and ReadEnds have run.
 	Logs map[string]*lag.Log
+	// FilteredOut has the names of the other topics.
+	FilteredOut []string
 
 	// OffsetsRetention is the broker's offsets.retention.minutes, as of ReadConfigs. It is 0 when unknown.
 	OffsetsRetention time.Duration
@@ -78,6 +80,9 @@ func newCluster(reply *sarama.MetadataResponse, filter source.Filter, before *Cl
 	for _, meta := range reply.Topics {
 		gone := meta.Err == sarama.ErrUnknownTopicOrPartition || meta.Err == sarama.ErrTopicAuthorizationFailed
 		allowed := filter.Allows(meta.Name)
+		if !gone && !allowed {
+			c.FilteredOut = append(c.FilteredOut, meta.Name)
+		}
 		if gone || (!allowed && meta.Name != OffsetsTopic) {
 			continue
 		}
@@ -85,7 +90,7 @@ func newCluster(reply *sarama.MetadataResponse, filter source.Filter, before *Cl
 		if size == 0 && before != nil && before.topics[meta.Name] != nil {
 			size = len(before.topics[meta.Name].Partitions) // the topic has an error, but was not deleted
 		}
-		t, err := newTopic(meta, size)
+		t, err := c.newTopic(meta, size)
 		if err != nil {
 			return nil, err
 		}
@@ -97,7 +102,7 @@ func newCluster(reply *sarama.MetadataResponse, filter source.Filter, before *Cl
 	return c, nil
 }
 
-func newTopic(meta *sarama.TopicMetadata, size int) (*topic, error) {
+func (c *Cluster) newTopic(meta *sarama.TopicMetadata, size int) (*topic, error) {
 	t := &topic{Log: &lag.Log{MayCompact: true, Partitions: make([]lag.LogPartition, size)}, epochs: make([]int32, size)}
 	if meta.Uuid != (sarama.Uuid{}) {
 		t.ID = meta.Uuid.String()
@@ -111,6 +116,13 @@ func newTopic(meta *sarama.TopicMetadata, size int) (*topic, error) {
 		}
 		into := &t.Partitions[p.ID]
 		into.Leader, into.Replicas, into.InSync, t.epochs[p.ID] = p.Leader, p.Replicas, len(p.Isr), p.LeaderEpoch
+		for _, replica := range p.Replicas {
+			// A partition with no leader may still count its last one as in sync.
+			if !slices.Contains(p.Isr, replica) || slices.Contains(p.OfflineReplicas, replica) || c.Broker(replica) == nil {
+				into.Missing = append(into.Missing, replica)
+			}
+		}
+		slices.Sort(into.Missing)
 	}
 	return t, nil
 }

@@ -34,22 +34,26 @@ type topicConfig struct {
 	id         string
 	retention  time.Duration
 	mayCompact bool
+	minInSync  int
 	tiering    tiering
 	missing    string
 }
 
-// ReadConfigs puts the settings of the topics that the groups read on their Logs,
+// ReadConfigs puts the settings of the topics that the groups read or commit to on their Logs,
 // and returns the topic_configs feature once that is known.
 func (r *Reader) ReadConfigs(ctx context.Context, c *Cluster, groups []lag.GroupReading) []lag.Feature {
 	read := map[string]bool{}
 	due := time.Since(r.configs.readAt) >= refreshAfter
+	need := func(name string) {
+		if t := c.topics[name]; t != nil {
+			cached, ok := r.configs.topics[name]
+			read[name], due = true, due || !ok || cached.id != t.ID
+		}
+	}
+	need(OffsetsTopic)
 	for i := range groups {
 		for name := range groups[i].Commits {
-			if c.topics[name] == nil {
-				continue
-			}
-			cached, ok := r.configs.topics[name]
-			read[name], due = true, due || !ok || cached.id != c.topics[name].ID
+			need(name)
 		}
 	}
 	names := slices.Sorted(maps.Keys(read))
@@ -67,11 +71,11 @@ func (r *Reader) ReadConfigs(ctx context.Context, c *Cluster, groups []lag.Group
 	for _, name := range slices.Backward(names) {
 		if cached, ok := r.configs.topics[name]; ok && cached.id == c.topics[name].ID {
 			t := c.topics[name]
-			t.Retention, t.MayCompact, t.tiering = cached.retention, cached.mayCompact, cached.tiering
+			t.Retention, t.MayCompact, t.MinInSync, t.tiering = cached.retention, cached.mayCompact, cached.minInSync, cached.tiering
 			if id, seen := r.configs.seenTiered[name]; seen && id == t.ID && t.tiering == maybeTiered {
 				t.MayCompact = false
 			}
-			if cached.missing != "" {
+			if cached.missing != "" && name != OffsetsTopic { // it takes no part in retention or expiry
 				feature.Missing = strings.TrimSuffix(cached.missing+", and "+r.configs.clusterMissing, ", and ")
 			}
 		}
@@ -84,7 +88,7 @@ func (r *Reader) describeConfigs(ctx context.Context, c *Cluster, b *Broker, top
 	defer cancel()
 	resources := []*sarama.ConfigResource{{Type: sarama.BrokerResource, Name: strconv.Itoa(int(b.ID)), ConfigNames: []string{"offsets.retention.minutes"}}}
 	for _, name := range topics {
-		resources = append(resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: name, ConfigNames: []string{"retention.ms", "cleanup.policy", "remote.storage.enable"}})
+		resources = append(resources, &sarama.ConfigResource{Type: sarama.TopicResource, Name: name, ConfigNames: []string{"retention.ms", "cleanup.policy", "remote.storage.enable", "min.insync.replicas"}})
 	}
 	reply, err := conn.Call(ctx, r.pool, b.Route(), kmsg.DescribeConfigs, func(_ *conn.Session, broker *sarama.Broker) (*sarama.DescribeConfigsResponse, error) {
 		return broker.DescribeConfigs(&sarama.DescribeConfigsRequest{Version: 4, Resources: resources})
@@ -121,6 +125,7 @@ func (r *Reader) describeConfigs(ctx context.Context, c *Cluster, b *Broker, top
 		case code != sarama.ErrNoError:
 			delete(fresh.topics, resource.Name) // ask again in the next cycle
 		default:
+			t.minInSync, _ = strconv.Atoi(values["min.insync.replicas"]) // 0 where a service has no such setting
 			if t.tiering = notTiered; values["remote.storage.enable"] == "true" {
 				t.tiering = tiered
 			}

@@ -58,22 +58,24 @@ func (r *Reader) readStarts(ctx context.Context, b *Broker, partitions []ledPart
 		func(p *lag.LogPartition, offset int64) { p.Start = offset })
 }
 
-// ReadEnds takes the stable offset first, so that it is never past the end. A
-// partition gets an end only when all three of its offsets are known.
+// ReadEnds takes the end first, and then the stable offset. In that order the stable offset is
+// below the end only if a transaction is open, however much is written between the two.
+// A partition gets an end only when all three of its offsets are known.
 func (r *Reader) ReadEnds(ctx context.Context, c *Cluster) {
 	c.EachBroker(ctx, stageListOffsets, func(ctx context.Context, b *Broker) error {
 		partitions := c.ledBy(b, (*topic).needed)
-		err := r.listOffsets(ctx, b, partitions, sarama.OffsetNewest, sarama.ReadCommitted,
-			func(p *lag.LogPartition, offset int64) { p.Stable = offset })
-		if err != nil {
-			return err
+		err := r.listOffsets(ctx, b, partitions, sarama.OffsetNewest, sarama.ReadUncommitted,
+			func(p *lag.LogPartition, offset int64) { p.End = offset })
+		if err == nil {
+			err = r.listOffsets(ctx, b, partitions, sarama.OffsetNewest, sarama.ReadCommitted,
+				func(p *lag.LogPartition, offset int64) { p.Stable = min(offset, p.End) })
 		}
-		return r.listOffsets(ctx, b, partitions, sarama.OffsetNewest, sarama.ReadUncommitted,
-			func(p *lag.LogPartition, offset int64) {
-				if p.Start >= 0 && p.Stable >= 0 && offset >= max(p.Start, p.Stable) {
-					p.End = offset
-				}
-			})
+		for _, led := range partitions {
+			if p := led.partition; p.Start < 0 || p.Stable < 0 || p.End < p.Start {
+				p.Stable, p.End = lag.Unknown, lag.Unknown
+			}
+		}
+		return err
 	})
 }
 

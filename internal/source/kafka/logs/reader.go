@@ -36,10 +36,11 @@ type Reader struct {
 	lastRead   map[string]time.Time // when a group last had each topic; nil before the first cycle
 	configs    configCache
 	peeks      peekState
+	producers  producerCache
 }
 
 // NewReader contacts nobody yet. The pool stays the caller's to close.
 func NewReader(pool *conn.Pool, failures *source.Errors, options Options) *Reader {
-	failures.Declare(stageMetadata, stageListOffsets, stageConfigs, stageRecords)
+	failures.Declare(stageMetadata, stageListOffsets, stageConfigs, stageRecords, stageProducers)
 	return &Reader{options: options, pool: pool, errors: failures, peeks: newPeekState(), configs: configCache{seenTiered: map[string]string{}}}
 }

@@ -14,6 +14,7 @@ const (
 	stageListOffsets = "list_offsets"
 	stageConfigs     = "describe_configs"
 	stageRecords     = "fetch_records"
+	stageProducers   = "describe_producers"
 )
 
 // HalfTime gives a step half of the time that is left, so that a broker that

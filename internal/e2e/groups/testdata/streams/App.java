@@ -13,6 +13,7 @@ import org.apache.kafka.streams.state.Stores;
  *
  * <p>Arguments: the server, the name of both the app and its topic, a state folder, and a mode:
  * healthy, hang (on the first record), throw (on the first record) or slow-restore.
+ * Two modes use the classic protocol: classic, and exactly-once, which also writes the topic NAME-out.
  * It closes cleanly at the end of its standard input.
  */
 public class App {
@@ -22,7 +23,10 @@ public class App {
         config.put("bootstrap.servers", args[0]);
         config.put("application.id", name);
         config.put("state.dir", args[2]);
-        config.put("group.protocol", "streams");
+        boolean exactlyOnce = mode.equals("exactly-once");
+        config.put("group.protocol", exactlyOnce || mode.equals("classic") ? "classic" : "streams");
+        if (exactlyOnce) config.put("processing.guarantee", "exactly_once_v2");
+        if (exactlyOnce) config.put("main.consumer.session.timeout.ms", 10000);
         config.put("commit.interval.ms", 500);
         config.put("statestore.cache.max.bytes", 0);
         config.put("restore.consumer.max.poll.records", 50);
@@ -30,13 +34,14 @@ public class App {
         config.put("default.value.serde", Serdes.StringSerde.class);
 
         StreamsBuilder builder = new StreamsBuilder();
-        builder.<String, String>stream(name)
+        var counts = builder.<String, String>stream(name)
             .peek((key, value) -> {
                 if (mode.equals("throw")) throw new IllegalStateException("a poison record");
                 if (mode.equals("hang")) sleep(Long.MAX_VALUE);
             })
             .groupBy((key, value) -> value)
             .count(Materialized.as(Stores.inMemoryKeyValueStore("counts")));
+        if (exactlyOnce) counts.toStream().mapValues(count -> count.toString()).to(name + "-out");
 
         KafkaStreams streams = new KafkaStreams(builder.build(), config);
         streams.setStateListener((now, before) -> System.out.println("state " + now));
