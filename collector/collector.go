@@ -57,6 +57,9 @@ func (c *Collector) Memory() (*lag.Memory, judge.Memory) { return c.meter.Memory
 // the cluster: a commit that has moved, a topic that was created anew and another cluster each void their part.
 func (c *Collector) Restore(measured *lag.Memory, judged judge.Memory) {
 	c.meter.Memory, c.judge.Memory = measured, judged
+	if source, ok := c.source.(lag.Recaller); ok {
+		source.Recall(measured.GroupTypes())
+	}
 }
 
 // Snapshot returns the latest snapshot, or nil before the first cycle has ended.

@@ -60,6 +60,15 @@ func NewMemory() *Memory {
 	return &Memory{Topics: map[string]*TopicMemory{}, Groups: map[string]*GroupMemory{}}
 }
 
+// GroupTypes returns the Type of each group, for a Recaller.
+func (m *Memory) GroupTypes() map[string]string {
+	types := make(map[string]string, len(m.Groups))
+	for name, g := range m.Groups {
+		types[name] = g.Type
+	}
+	return types
+}
+
 // observeTopics forgets a topic that was deleted or created anew, and everything if the cluster is another one.
 func (m *Memory) observeTopics(r *Reading, now Instant) {
 	if differ(m.ClusterID, r.ClusterID) {

@@ -101,7 +101,7 @@ func TestFollowsTheOffsetsTopic(t *testing.T) {
 	c.save(key("", "east", "orders", 1), `{"offset":"x"}`)
 	c.save(key("on-connect", "east", "orders", 1), `{"schema":null,"payload":{"offset":2}}`)
 	c.save(key("wrong-cluster", "east", "elsewhere", 0), `{"offset":2}`)
-	c.want("mirrormaker:west -1 -2", "mirrormaker:west/on-connect -1 3", `"elsewhere", which is not in this cluster`)
+	c.want(fmt.Sprint("mirrormaker:west -1 ", lag.Unknown), "mirrormaker:west/on-connect -1 3", `"elsewhere", which is not in this cluster`)
 
 	if _, err := c.target.Admin.DeleteTopic(t.Context(), offsetsTopic); err != nil {
 		t.Fatal(err)
