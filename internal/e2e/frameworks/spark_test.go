@@ -186,3 +186,24 @@ clusters:
 		t.Errorf("check of a root that does not exist: %+v", r)
 	}
 }
+
+func TestSparkRootThatBecomesEmpty(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(root, "killed"), os.DirFS(filepath.Join(sparkRecording, "killed"))))
+	args := []string{"--kafka.server=" + stageRecordedSpark(t), "--spark.checkpoints=" + root}
+	lagwatch := testbed.Serve(t, append(args, "--collect.granularity=partition")...)
+	measured := sparkWants("spark:killed", "orders", 11, 7)
+	lagwatch.Await(measured)
+
+	away := filepath.Join(t.TempDir(), "killed")
+	must(t, os.Rename(filepath.Join(root, "killed"), away))
+	// The query, and whatever else the root may hold.
+	lagwatch.Await(testbed.Is(2, "lagwatch_unmeasured_groups", "reason", "error"), testbed.Absent("kafka_consumergroup_lag_sum", "consumergroup", "spark:killed"))
+	if r := testbed.Run(t, append([]string{"check"}, args...)...); r.Code != 3 || !strings.Contains(r.Stdout+r.Stderr, "holds no checkpoint") {
+		t.Errorf("check of an empty root: %+v", r)
+	}
+
+	must(t, os.Rename(away, filepath.Join(root, "killed")))
+	lagwatch.Await(measured, testbed.Is(0, "lagwatch_unmeasured_groups", "reason", "error"))
+}

@@ -17,6 +17,14 @@ import (
 // maxSources is how many sources of a query with no commit are looked at.
 const maxSources = 100
 
+// In real-time mode Spark writes a batch's offsets when it ends, and nothing but their time
+// shows that. Its batches last 5 s or more, and S3 rounds times down to the second. A file that
+// is later than longestRealTimeBatch was copied.
+const (
+	shortestRealTimeBatch = 3 * time.Second
+	longestRealTimeBatch  = 24 * time.Hour
+)
+
 // checkpoint reads one query's directory. Spark writes offsets/N, with the end
 // offsets of batch N, then runs the batch, then writes commits/N.
 type checkpoint struct {
@@ -24,7 +32,21 @@ type checkpoint struct {
 	dir   string
 
 	// Files never change once they are whole, so each is read once.
-	parsed, parsedBefore map[file][]offsets
+	parsed, parsedBefore map[file]offsetLog
+}
+
+// offsetLog is a file in offsets/.
+type offsetLog struct {
+	batchMetadata
+	sources []offsets
+	written time.Time
+}
+
+// writtenAhead reports whether the file was written before its batch ran. Only then does
+// the lack of a newer file mean that nothing is in flight.
+func (l offsetLog) writtenAhead() bool {
+	late := l.written.Sub(l.began)
+	return !l.absent && (late < shortestRealTimeBatch || late > longestRealTimeBatch)
 }
 
 // batch is a file that is named by its batch's number.
@@ -34,7 +56,7 @@ type batch struct {
 }
 
 func (c *checkpoint) read(ctx context.Context) (progress, error) {
-	c.parsed, c.parsedBefore = map[file][]offsets{}, c.parsed
+	c.parsed, c.parsedBefore = map[file]offsetLog{}, c.parsed
 	p, err := c.readOnce(ctx)
 	if errors.Is(err, fs.ErrNotExist) { // Spark purged a file after it was listed
 		return c.readOnce(ctx)
@@ -65,24 +87,28 @@ func (c *checkpoint) readOnce(ctx context.Context) (p progress, err error) {
 		done = -1 // asynchronous progress tracking may plan several batches before its first commit
 	}
 
-	var sources []offsets
+	var resume offsetLog
 	if done >= 0 {
-		sources, err = c.offsetsOf(ctx, planned[done])
+		resume, err = c.offsetsOf(ctx, planned[done])
 		p.since = cmp.Or(p.since, planned[done].modified)
 	} else {
-		sources, p.since, err = c.initialOffsets(ctx)
+		resume.sources, p.since, err = c.initialOffsets(ctx)
 	}
 	if err != nil {
 		return p, err
 	}
-	p.resume, p.started = merge(sources, lower), len(sources) > 0
+	p.resume, p.started = merge(resume.sources, lower), len(resume.sources) > 0
 
-	if done < len(planned)-1 && len(planned) > 0 {
-		ends, err := c.offsetsOf(ctx, planned[len(planned)-1])
-		p.inFlightUnknown = err != nil || len(ends) < len(sources)
-		if !p.inFlightUnknown {
-			p.inFlight, p.started = merge(ends, higher), true
-		}
+	if len(planned) == 0 || done == len(planned)-1 {
+		p.inFlightUnknown = len(planned) == 0 || !resume.writtenAhead()
+		return p, nil
+	}
+	newest, err := c.offsetsOf(ctx, planned[len(planned)-1])
+	if !p.committed && len(planned) > 1 && newest.lacksConf {
+		return p, errNoCommitLog
+	}
+	if p.inFlightUnknown = err != nil || len(newest.sources) < len(resume.sources); !p.inFlightUnknown {
+		p.inFlight, p.started = merge(newest.sources, higher), true
 	}
 	return p, nil
 }
@@ -108,19 +134,20 @@ func (c *checkpoint) batches(ctx context.Context, folder string) ([]batch, error
 	return batches, err
 }
 
-func (c *checkpoint) offsetsOf(ctx context.Context, b batch) ([]offsets, error) {
-	sources, known := c.parsedBefore[b.file]
+func (c *checkpoint) offsetsOf(ctx context.Context, b batch) (offsetLog, error) {
+	log, known := c.parsedBefore[b.file]
 	if !known {
 		content, err := c.store.read(ctx, path.Join(c.dir, "offsets", b.name))
 		if err == nil {
-			sources, err = parseOffsetLog(content)
+			log.sources, err = parseOffsetLog(content)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("offsets/%s: %w", b.name, err)
+			return offsetLog{}, fmt.Errorf("offsets/%s: %w", b.name, err)
 		}
+		log.batchMetadata, log.written = parseBatchMetadata(content), b.modified
 	}
-	c.parsed[b.file] = sources
-	return sources, nil
+	c.parsed[b.file] = log
+	return log, nil
 }
 
 // initialOffsets returns where each Kafka source starts, and when that was decided.
@@ -144,7 +171,11 @@ func (c *checkpoint) initialOffsets(ctx context.Context) (sources []offsets, dec
 		if err != nil {
 			return nil, decided, fmt.Errorf("sources/%s/0: %w", source, err)
 		}
-		if start := parseInitialOffsets(content); start != nil {
+		start, err := parseInitialOffsets(content)
+		if err != nil {
+			return nil, decided, err
+		}
+		if start != nil {
 			if sources = append(sources, start); files[0].modified.After(decided) {
 				decided = files[0].modified
 			}

@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // maxFileBytes is enough for the offsets of about 200,000 partitions.
 const maxFileBytes = 4 << 20
 
-var errIncomplete = errors.New("the file is incomplete")
+var (
+	errIncomplete  = errors.New("the file is incomplete")
+	errNoCommitLog = errors.New("a Spark older than 2.2 wrote it, which does not record when a batch is done")
+)
 
 type topicPartition struct {
 	topic     string
@@ -21,6 +25,26 @@ type topicPartition struct {
 
 // offsets has the next offset to read in each partition of one Kafka source.
 type offsets map[topicPartition]int64
+
+// batchMetadata is the second line of a file in offsets/.
+type batchMetadata struct {
+	absent    bool      // as in continuous processing
+	began     time.Time // by the driver's clock; zero when unknown
+	lacksConf bool      // Spark has written its settings here since 2.2, which also added commits/
+}
+
+func parseBatchMetadata(content []byte) batchMetadata {
+	_, rest, _ := bytes.Cut(content, []byte("\n"))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	var fields struct {
+		BatchTimestampMs int64
+		Conf             json.RawMessage
+	}
+	if err := json.Unmarshal(line, &fields); err != nil || fields.BatchTimestampMs == 0 {
+		return batchMetadata{absent: err != nil}
+	}
+	return batchMetadata{began: time.UnixMilli(fields.BatchTimestampMs), lacksConf: fields.Conf == nil}
+}
 
 // parseOffsetLog reads a file in offsets/: a version, a line of metadata, and a
 // line for each source. The result is nil for a source that is not Kafka or has no offset yet.
@@ -52,9 +76,12 @@ func parseOffsetLog(content []byte) ([]offsets, error) {
 
 // parseInitialOffsets reads sources/N/0, where a Kafka source notes where it
 // starts. It returns nil for the files of other sources.
-func parseInitialOffsets(content []byte) offsets {
+func parseInitialOffsets(content []byte) (offsets, error) {
+	if len(content) > 0 && parseKafkaOffsets(content[1:]) != nil {
+		return nil, errNoCommitLog // Spark 2.1.0 writes a length byte, and no version
+	}
 	content = bytes.TrimPrefix(content, []byte{0})
-	return parseKafkaOffsets(bytes.TrimPrefix(content, []byte("v1")))
+	return parseKafkaOffsets(bytes.TrimPrefix(content, []byte("v1"))), nil
 }
 
 // parseKafkaOffsets goes by shape, {"topic":{"0":23}}, since the file does not

@@ -53,7 +53,9 @@ func FuzzOffsetLog(f *testing.F) {
 	f.Add([]byte("\x00v1\n{\"t\":{\"0\":1}}"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		sources, _ := parseOffsetLog(content)
-		sources = append(sources, parseInitialOffsets(content))
+		start, _ := parseInitialOffsets(content)
+		sources = append(sources, start)
+		parseBatchMetadata(content)
 		ends := merge(sources, higher)
 		for at, offset := range merge(sources, lower) {
 			if at.partition < 0 || offset < 0 || offset > ends[at] {

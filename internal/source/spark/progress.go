@@ -18,7 +18,7 @@ type progress struct {
 	period    time.Duration // the regular gap between the commits that Spark still keeps, or 0
 
 	inFlight        offsets // the end of what was begun and is not committed; nil if nothing is
-	inFlightUnknown bool    // a batch was begun, but its file cannot be read
+	inFlightUnknown bool    // a batch may have begun whose file is not written yet, or cannot be read
 }
 
 func (p progress) topics() []string {

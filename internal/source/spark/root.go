@@ -23,6 +23,10 @@ const searchPause = 10
 var (
 	errNotListed = errors.New("the first listing has not finished")
 	errNotRead   = errors.New("the store has not answered in time")
+
+	// A mount that is lost leaves an empty folder, so emptiness is no evidence of a deletion.
+	errNoCheckpoints = errors.New("it holds no checkpoint directory; check the path and its mount")
+	errEmptied       = errors.New("its files have gone")
 )
 
 // root finds and polls the queries in one store. Both happen in the background.
@@ -47,6 +51,7 @@ type query struct {
 	progress progress
 	err      error
 	readAt   time.Time
+	started  bool // it has had offsets, now or earlier
 }
 
 func newRoot(location string, s store, failed func(error)) *root {
@@ -73,6 +78,9 @@ func (r *root) searchIfDue(ctx context.Context, exhaustive bool) {
 func (r *root) findQueries(ctx context.Context) {
 	began := time.Now()
 	dirs, err := discover(ctx, r.store)
+	if err == nil && len(dirs) == 0 {
+		err = errNoCheckpoints
+	}
 	if err != nil {
 		r.failed(fmt.Errorf("%s: %w", r.location, err))
 	}
@@ -89,7 +97,7 @@ func (r *root) findQueries(ctx context.Context) {
 	}
 	r.queries, r.searchErr = found, err
 	pause := searchPause * time.Since(began)
-	if err == nil && len(found) > 0 {
+	if err == nil {
 		pause = max(pause, r.poll.MaxAge())
 	}
 	r.searchDue = time.Now().Add(min(pause, searchPause*time.Minute))
@@ -106,12 +114,17 @@ func (r *root) readQueries(ctx context.Context) {
 		reads.Go(func() error {
 			began := time.Now()
 			p, err := q.files.read(ctx)
-			if err != nil {
+			if err != nil && !errors.Is(err, errNoCommitLog) {
 				r.failed(fmt.Errorf("%s: %w", r.locate(q.files.dir), err))
 			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			q.progress, q.err, q.readAt = p, err, began
+			if err == nil && !p.started && q.started {
+				if err = errEmptied; !errors.Is(q.err, errEmptied) {
+					r.searchDue = time.Time{} // the search tells a deleted query from a lost root
+				}
+			}
+			q.progress, q.err, q.readAt, q.started = p, err, began, q.started || p.started
 			return nil
 		})
 	}

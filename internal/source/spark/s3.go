@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -34,18 +35,42 @@ type s3Store struct {
 }
 
 func newS3Client(ctx context.Context) (*minio.Client, error) {
-	settings, err := awsconfig.LoadDefaultConfig(ctx)
+	settings, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithHTTPClient(awshttp.NewBuildableClient()))
 	if err != nil {
 		return nil, err
 	}
 	endpoint, err := url.Parse(cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), aws.ToString(settings.BaseEndpoint), "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Host == "" {
+	if err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https") {
 		return nil, errors.New("AWS_ENDPOINT_URL is not a URL such as https://s3.example.com")
 	}
-	return minio.New(endpoint.Host, &minio.Options{
-		Secure: endpoint.Scheme != "http", Region: settings.Region, MaxRetries: 2,
-		Creds: credentials.New(awsCredentials{settings.Credentials}),
+	if strings.Trim(endpoint.Path, "/") != "" {
+		return nil, errors.New("AWS_ENDPOINT_URL has a path, which lagwatch cannot use: give the host alone, and the bucket in s3://BUCKET/PREFIX")
+	}
+	client, err := minio.New(endpoint.Host, &minio.Options{
+		Secure: endpoint.Scheme == "https", Region: settings.Region, MaxRetries: 2,
+		Creds:     credentials.New(awsCredentials{settings.Credentials}),
+		Transport: settings.HTTPClient.(*awshttp.BuildableClient).GetTransport(), // it trusts AWS_CA_BUNDLE
 	})
+	if err != nil {
+		return nil, err
+	}
+	client.SetS3EnableDualstack(strings.Contains(endpoint.Host, ".dualstack.") || wantsDualStack(ctx, settings))
+	return client, nil
+}
+
+// wantsDualStack reads AWS_USE_DUALSTACK_ENDPOINT, or else the profile. minio alone would always use that host.
+func wantsDualStack(ctx context.Context, settings aws.Config) bool {
+	type provider interface {
+		GetUseDualStackEndpoint(context.Context) (aws.DualStackEndpointState, bool, error)
+	}
+	for _, source := range settings.ConfigSources {
+		if p, ok := source.(provider); ok {
+			if state, set, _ := p.GetUseDualStackEndpoint(ctx); set {
+				return state == aws.DualStackEndpointStateEnabled
+			}
+		}
+	}
+	return false
 }
 
 // awsCredentials hands minio the keys that AWS's SDK finds and renews, as it does for MSK.

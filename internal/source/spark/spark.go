@@ -73,6 +73,8 @@ func (k *Kind) Read(ctx context.Context, c *kafka.Cycle) (found kafka.Checkpoint
 	}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		switch p, err := named[name].latest(); {
+		case errors.Is(err, errNoCommitLog):
+			add(newGroup(name, skipUnlessExpected(c, name, err)))
 		case err != nil:
 			add(newGroup(name, err))
 		case p.started:
@@ -145,11 +147,17 @@ func (k *Kind) group(c *kafka.Cycle, name string, p progress) lag.GroupReading {
 	case len(topics) > 0 && len(g.Commits) == 0:
 		g.Err = fmt.Errorf("the query reads the topic %.250q, which is not in this cluster or needs a Describe ACL", topics[0])
 	}
-	// Roots often hold such queries, so they are skipped, unless the config says that one must be watched.
-	if g.Err != nil && !slices.Contains(c.Expected, name) {
-		g.Err = skipped{g.Err}
-	}
+	g.Err = skipUnlessExpected(c, name, g.Err)
 	return g
+}
+
+// skipUnlessExpected marks a query that can never be measured as unsupported, since roots
+// often hold such queries. One that the config names counts as unmeasured instead.
+func skipUnlessExpected(c *kafka.Cycle, name string, err error) error {
+	if err == nil || slices.Contains(c.Expected, name) {
+		return err
+	}
+	return skipped{err}
 }
 
 type skipped struct{ error }

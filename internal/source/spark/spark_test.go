@@ -97,6 +97,7 @@ func wantGroups(t *testing.T, r *lag.Reading, want map[string]string) {
 
 func TestCheckpointDirectories(t *testing.T) {
 	start := "\x00v1\n" + orders(1, 2)
+	oldFile := "v1\n{\"batchWatermarkMs\":0,\"batchTimestampMs\":1480981499528}\n" + orders(5, 6)
 	root, want := t.TempDir(), map[string]string{}
 	for name, c := range map[string]struct {
 		files files
@@ -107,7 +108,13 @@ func TestCheckpointDirectories(t *testing.T) {
 		"sorted as numbers":      {files{"offsets/9": offsetFile(orders(5, 6)), "commits/9": commitFile, "offsets/10": offsetFile(orders(8, 6)), "commits/10": commitFile}, "8>8 6>6"},
 		"asynchronous":           {files{"offsets/3": offsetFile(orders(5, 6)), "commits/3": commitFile, "offsets/7": offsetFile(orders(7, 7)), "offsets/12": offsetFile(orders(9, 9))}, "5>9 6>9"},
 		"no commit":              {files{"sources/0/0": start, "offsets/0": offsetFile(orders(5, 6))}, "1>5 2>6"},
-		"no batch":               {files{"sources/0/0": start}, "1>1 2>2"},
+		"no batch":               {files{"sources/0/0": start}, "1 2"},
+		"continuous":             {files{"offsets/0": "v1\n\n" + orders(5, 6), "commits/0": commitFile}, "5 6"},
+		"Spark 2.1.0":            {files{"sources/0/0": "\x18" + orders(1, 2), "offsets/0": oldFile}, "skipped"},
+		"Spark 2.1.1":            {files{"sources/0/0": start, "offsets/0": oldFile, "offsets/1": oldFile}, "skipped"},
+		"Spark 2.1, purged":      {files{"offsets/200": oldFile, "offsets/201": oldFile}, "skipped"},
+		"Spark 2.1, upgraded":    {files{"sources/0/0": "\x18" + orders(1, 2), "offsets/0": oldFile, "commits/0": commitFile}, "5>5 6>6"},
+		"expected, of Spark 2.1": {files{"offsets/200": oldFile, "offsets/201": oldFile}, "error"},
 		"no start":               {files{"offsets/0": offsetFile(orders(5, 6))}, "-1>5 -1>6"},
 		"commits deleted":        {files{"sources/0/0": start, "offsets/7": offsetFile(orders(5, 6)), "offsets/8": offsetFile(orders(7, 7))}, "5>7 6>7"},
 		"new partition":          {files{"offsets/0": offsetFile(`{"orders":{"0":5}}`), "commits/0": commitFile, "offsets/1": offsetFile(orders(5, 3))}, "5>5 -1>3"},
@@ -134,7 +141,7 @@ func TestCheckpointDirectories(t *testing.T) {
 	if err := os.Symlink(root, filepath.Join(root, "loop")); err != nil {
 		t.Fatal(err)
 	}
-	wantGroups(t, read(t, kafka.Scope{Expected: func() []string { return []string{"spark:expected elsewhere"} }}, root), want)
+	wantGroups(t, read(t, kafka.Scope{Expected: func() []string { return []string{"spark:expected elsewhere", "spark:expected, of Spark 2.1"} }}, root), want)
 }
 
 func TestCommitTimesAndPeriod(t *testing.T) {
@@ -150,6 +157,51 @@ func TestCommitTimesAndPeriod(t *testing.T) {
 	if commit := g.Commits["orders"][1]; !commit.Time.Equal(last) || !commit.Advanced.Equal(last) || g.CommitPeriods["orders"] != 10*time.Minute || !g.NoMembership {
 		t.Errorf("got %+v, want a commit at %v and one every 10 minutes", g, last)
 	}
+}
+
+func TestRealTimeModeHasNoFigureForTheBatchInFlight(t *testing.T) {
+	root, began := t.TempDir(), time.Now().Add(-time.Hour)
+	for name, writtenAfter := range map[string]time.Duration{"micro-batch": 200 * time.Millisecond, "shortest": 4 * time.Second, "default": 5 * time.Minute} {
+		metadata := fmt.Sprintf(`{"batchTimestampMs":%d,"conf":{}}`, began.UnixMilli())
+		write(t, root, files{name + "/offsets/0": "v1\n" + metadata + "\n" + orders(5, 6), name + "/commits/0": commitFile})
+		if err := os.Chtimes(filepath.Join(root, name, "offsets/0"), time.Time{}, began.Add(writtenAfter)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantGroups(t, read(t, kafka.Scope{}, root), map[string]string{"spark:micro-batch": "5>5 6>6", "spark:shortest": "5 6", "spark:default": "5 6"})
+}
+
+func TestEmptyRootIsNoEvidenceOfDeletion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := write(t, t.TempDir(), committedAt("a", 1), committedAt("b", 1))
+		r := newRoot(dir, folder(dir), func(error) {})
+		defer r.close()
+		step := func(remove string) {
+			if err := os.RemoveAll(filepath.Join(dir, remove)); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(15 * time.Second)
+			cycle(t, r)
+		}
+		step("nothing")
+		step("a")
+		if step("nothing"); r.queries["a"] != nil || r.searchError() != nil {
+			t.Errorf("a query was deleted beside another, and is still known; the search gives %v", r.searchError())
+		}
+		for range 20 {
+			if step("b"); r.queries["b"] == nil {
+				t.Fatal("the last query counts as deleted")
+			}
+			if _, err := r.queries["b"].latest(); !errors.Is(err, errEmptied) {
+				t.Fatalf("in an empty root, the query gives %v", err)
+			}
+		}
+		write(t, dir, committedAt("b", 2))
+		step("nothing")
+		if p, err := r.queries["b"].latest(); err != nil || !p.started || r.searchError() != nil {
+			t.Errorf("with the mount back, the query gives %v, and the search %v", err, r.searchError())
+		}
+	})
 }
 
 func TestNamesFiltersAndShards(t *testing.T) {
