@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/collector"
@@ -16,6 +17,8 @@ type Index struct {
 	snapshots []*collector.Snapshot // without those that are pending
 	pending   int
 	verdict   Verdict
+
+	labelValues func() map[string][]string
 }
 
 // entry is one group. Exactly one of measured, unmeasured and missing is set.
@@ -35,6 +38,7 @@ type entry struct {
 // NewIndex ranks the groups. A nil snapshot is a cluster that has not finished its first cycle.
 func NewIndex(snapshots ...*collector.Snapshot) *Index {
 	x := &Index{}
+	x.labelValues = sync.OnceValue(x.findLabelValues)
 	incomplete := false
 	for _, s := range snapshots {
 		if s == nil {
@@ -46,15 +50,7 @@ func NewIndex(snapshots ...*collector.Snapshot) *Index {
 		x.entries = appendEntries(x.entries, s)
 	}
 	incomplete = incomplete || x.pending > 0 || slices.ContainsFunc(x.entries, func(e entry) bool { return e.incomplete })
-	slices.SortFunc(x.entries, func(a, b entry) int {
-		if a.verdict != b.verdict {
-			return worseFirst(a.verdict, b.verdict)
-		}
-		if order := cmp.Or(cmp.Compare(a.harm, b.harm), cmp.Compare(b.maxLag, a.maxLag)); order != 0 {
-			return order
-		}
-		return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.snapshot.Cluster, b.snapshot.Cluster))
-	})
+	slices.SortFunc(x.entries, listedBefore)
 
 	worst := OK
 	if len(x.entries) > 0 {
@@ -71,6 +67,26 @@ func NewIndex(snapshots ...*collector.Snapshot) *Index {
 		x.verdict = OK
 	}
 	return x
+}
+
+// listedBefore goes by verdict, harm and the lag's order of magnitude, and then by name. Exact
+// lags, or the trends of healthy groups, would shuffle the list in every cycle.
+func listedBefore(a, b entry) int {
+	order := worseFirst(a.verdict, b.verdict)
+	if order == 0 && a.verdict != OK {
+		order = cmp.Or(cmp.Compare(a.harm, b.harm), cmp.Compare(digits(b.maxLag), digits(a.maxLag)))
+	}
+	if order != 0 {
+		return order
+	}
+	return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.snapshot.Cluster, b.snapshot.Cluster))
+}
+
+func digits(n int64) (count int) {
+	for ; n > 0; n /= 10 {
+		count++
+	}
+	return count
 }
 
 func appendEntries(entries []entry, s *collector.Snapshot) []entry {

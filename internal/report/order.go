@@ -26,8 +26,11 @@ func groupHarm(g *collector.Group) judge.Harm {
 // its others, so among topics that have stopped, the one that stopped first leads.
 func sortTopics(topics []Topic) {
 	slices.SortStableFunc(topics, func(a, b Topic) int {
-		return cmp.Or(worseFirst(a.Verdict, b.Verdict), cmp.Compare(a.measured.Harm(), b.measured.Harm()),
-			waitingLongerFirst(&a, &b), cmp.Compare(orZero(b.MaxLag), orZero(a.MaxLag)))
+		if order := worseFirst(a.Verdict, b.Verdict); order != 0 || a.Verdict == OK {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.measured.Harm(), b.measured.Harm()),
+			waitingLongerFirst(&a, &b), cmp.Compare(digits(orZero(b.MaxLag)), digits(orZero(a.MaxLag))))
 	})
 	if len(topics) == 0 || topics[0].measured.Harm() != judge.Stopped {
 		return

@@ -2,7 +2,6 @@ package report
 
 import (
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +14,7 @@ type Query struct {
 	Group   *string // the exact name, which Kafka allows to be empty
 	Topic   string  // the exact name of a topic that the group reads
 	Search  string  // words, each part of the group's name or of a topic's, in any case
-	Labels  []Label // one of the group's topics has them all
+	Labels  []Label // only the topics that have them all are shown
 	Verdict Verdict
 
 	Page, PerPage int // Page counts from 1. With PerPage 0 there is one page.
@@ -23,24 +22,18 @@ type Query struct {
 	Now time.Time // when the answer is read. With the zero time, only a cluster that is down is stale.
 }
 
-// Label is one of an override's labels. As in Prometheus, an empty value matches where the label is not set.
-type Label struct {
-	Name, Value string
-}
-
-func (l Label) String() string { return l.Name + "=" + l.Value }
-
 // Selection is the answer to a query.
 type Selection struct {
 	Document
 
+	index   *Index
 	entries []*entry
 	now     time.Time
 }
 
 // Select answers a query. A page past the last one has no groups.
 func (x *Index) Select(q Query) *Selection {
-	s := &Selection{now: q.Now, Document: Document{
+	s := &Selection{index: x, now: q.Now, Document: Document{
 		Verdict: x.verdict, Clusters: []Cluster{}, PendingClusters: x.pending,
 		Counts: map[Verdict]int{}, Page: max(q.Page, 1), Pages: 1,
 	}}
@@ -55,8 +48,9 @@ func (x *Index) Select(q Query) *Selection {
 		s.Counts[v] = 0
 	}
 	terms := strings.Fields(strings.ToLower(q.Search))
-	for i := range x.entries {
-		e := &x.entries[i]
+	entries := x.withLabels(q.Labels)
+	for i := range entries {
+		e := &entries[i]
 		if !e.matches(&q, terms) {
 			continue
 		}
@@ -99,14 +93,7 @@ func (e *entry) matches(q *Query, terms []string) bool {
 			return false
 		}
 	}
-	if e.measured == nil || len(e.measured.Topics) == 0 {
-		return hasLabels(e.routingWithoutTopic().Labels, q.Labels)
-	}
-	return e.hasTopic(func(t *collector.GroupTopic) bool { return hasLabels(t.Routing.Labels, q.Labels) })
-}
-
-func hasLabels(labels map[string]string, wanted []Label) bool {
-	return !slices.ContainsFunc(wanted, func(l Label) bool { return labels[l.Name] != l.Value })
+	return true
 }
 
 func (e *entry) hasTopic(wanted func(*collector.GroupTopic) bool) bool {

@@ -12,14 +12,19 @@ type tick struct {
 	At, Label string // At is a percentage
 }
 
+// timeSteps are the gaps between ticks, in seconds. None is over three times the one before, so some tick always falls in range.
+var timeSteps = []int64{1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600, day, 2 * day, 4 * day, 7 * day, 14 * day, 28 * day}
+
+const day = 86400
+
 // timeTicks has a few round times, in UTC, between two Unix times.
 func timeTicks(from, to int64) (ticks []tick) {
 	most := int64(4)
 	if to-from < 150 { // these labels have seconds, and are wider
 		most = 2
 	}
-	step := int64(1)
-	for _, step = range []int64{5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400, 28 * 86400} {
+	var step int64
+	for _, step = range timeSteps {
 		if (to-from)/step <= most {
 			break
 		}
@@ -27,7 +32,7 @@ func timeTicks(from, to int64) (ticks []tick) {
 	layout := "15:04"
 	if step < 60 {
 		layout = time.TimeOnly
-	} else if step >= 86400 {
+	} else if step >= day {
 		layout = "Jan 2"
 	}
 	for at := (from/step + 1) * step; at <= to; at += step {

@@ -87,3 +87,13 @@ func TestTimeTicksAreRound(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestEverySpanHasATick(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 5000 {
+		from, span := 1_700_000_000+random.Int64N(1e7), 1+random.Int64N(1<<random.IntN(23))
+		if n := len(timeTicks(from, from+span)); n < 1 || n > 5 {
+			t.Fatalf("%d s from %d have %d ticks", span, from, n)
+		}
+	}
+}

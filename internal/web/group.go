@@ -2,6 +2,7 @@ package web
 
 import (
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -38,20 +39,26 @@ type partitionView struct {
 	Picture []segment
 }
 
-// GroupURL links to a group's page, which then leads back to the list as the reader left it.
-func (f frame) GroupURL(g *report.Group) string {
-	parameters := groupParameters(g)
+// GroupURL links to a group's page.
+func (f frame) GroupURL(cluster, group string) string {
+	return f.linkWithWayBack("group", groupParameters(cluster, group))
+}
+
+// linkWithWayBack links to a page that then leads back to the list as the reader left it.
+func (f frame) linkWithWayBack(page string, parameters url.Values) string {
+	all := url.Values{}
+	maps.Copy(all, parameters)
 	if _, query, filtered := strings.Cut(f.ListURL, "?"); filtered {
-		parameters.Set("list", query)
+		all.Set("list", query)
 	}
-	return withQuery(f.Root+"group", parameters)
+	return withQuery(f.Root+page, all)
 }
 
-func groupParameters(g *report.Group) url.Values {
-	return url.Values{"cluster": {g.Cluster}, "group": {g.Name}}
+func groupParameters(cluster, group string) url.Values {
+	return url.Values{"cluster": {cluster}, "group": {group}}
 }
 
-// listURL is the way back that GroupURL gave to the page.
+// listURL is the way back that linkWithWayBack gave to the page.
 func listURL(r *http.Request) string {
 	return withQuery("./", listParameters(r.URL.Query().Get("list")))
 }
@@ -74,8 +81,9 @@ func (s *server) serveGroup(w http.ResponseWriter, r *http.Request) {
 
 	g := slices.Collect(found.Each())[0]
 	v := &groupView{frame: s.liveFrame(r, report.Text(g.Name), found, g.Cluster), Group: g, showAll: r.URL.Query().Get("partitions") == "all"}
-	v.ListURL, v.APIURL = listURL(r), withQuery(v.APIURL, groupParameters(g))
-	v.AllURL = v.GroupURL(g) + "&partitions=all"
+	v.group = groupParameters(g.Cluster, g.Name)
+	v.ListURL, v.APIURL = listURL(r), withQuery(v.APIURL, v.group)
+	v.AllURL = v.GroupURL(g.Cluster, g.Name) + "&partitions=all"
 	for t := range g.EachTopic() {
 		v.Marks.Add(t.Figures)
 	}
@@ -109,6 +117,9 @@ func (v *groupView) MostLag() int64 {
 	}
 	return most
 }
+
+// Lead is the topic whose diagnosis heads the page.
+func (v *groupView) Lead() *topicView { return &topicView{Topic: &v.Group.Topics[0], Page: v} }
 
 func (v *groupView) Topics() iter.Seq[*topicView] {
 	return func(yield func(*topicView) bool) {

@@ -129,5 +129,12 @@ func (v listView) Kept() url.Values {
 	kept := maps.Clone(v.parameters)
 	kept.Del("q")
 	kept.Del("page")
+	kept.Del("label")
+	picked := v.Pickers()
+	for _, label := range v.Query.Labels {
+		if !slices.ContainsFunc(picked, func(p picker) bool { return p.chosen == label }) {
+			kept.Add("label", label.String())
+		}
+	}
 	return kept
 }

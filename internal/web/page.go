@@ -3,6 +3,8 @@ package web
 import (
 	"html/template"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -22,7 +24,6 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"ranges":   report.Ranges,
 	"cause":    report.Spaced[alerts.Cause],
 	"trend":    report.Spaced[alerts.Trend],
-	"runbook":  runbookURL,
 	"split":    strings.Split,
 	"count":    func(n int) string { return words.Count(int64(n)) },
 	"positive": func(s *report.Seconds) bool { return s != nil && *s > 0 },
@@ -35,8 +36,9 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 // frame is what every page has around its content.
 type frame struct {
 	Title           string
-	Root            string // the relative address of the list
-	ListURL         string // the list as the reader left it
+	Root            string     // the relative address of the list
+	ListURL         string     // the list as the reader left it
+	group           url.Values // names the group whose page the reader is on, or came from
 	MetricsURL      string
 	APIURL          string
 	RefreshSeconds  int // 0 for a page that shows no figures
@@ -46,10 +48,14 @@ type frame struct {
 	// Of the clusters that the page is about, Stale names those whose figures are old or gone, and Fresh counts the others.
 	Stale []string
 	Fresh int
+
+	// Incomplete says that groups may be missing from the page, and so from its counts.
+	Incomplete bool
 }
 
 // banner is one reason to doubt the figures.
 type banner struct {
+	Key               string // stays the same while the text changes
 	Headline, Details string
 }
 
@@ -76,8 +82,8 @@ func (s *server) liveFrame(r *http.Request, title string, found *report.Selectio
 		}
 	}
 	if found.PendingClusters > 0 {
-		refresh = fastest
-		f.Notices = append(f.Notices, banner{"Still measuring.", "The first look at a cluster is not finished, so its groups are not here yet."})
+		refresh, f.Incomplete = fastest, cluster == "" || !slices.ContainsFunc(found.Clusters, func(c report.Cluster) bool { return c.Name == cluster })
+		f.Notices = append(f.Notices, banner{"pending", "Still measuring.", "The first look at a cluster is not finished, so its groups are not here yet."})
 	}
 	f.RefreshSeconds = int(refresh / time.Second)
 	for _, c := range found.Clusters {
@@ -93,33 +99,35 @@ func (f *frame) addCluster(c report.Cluster) {
 	if c.MeasuredAt != nil && (f.MeasuredAt == nil || c.MeasuredAt.Before(*f.MeasuredAt)) {
 		f.MeasuredAt = c.MeasuredAt
 	}
+	f.Incomplete = f.Incomplete || c.Stale || c.ListingError != ""
 	if c.Stale {
 		f.Stale, f.Faults = append(f.Stale, name), append(f.Faults, staleBanner(c))
 	} else {
 		f.Fresh++
 	}
 	if c.ListingError != "" {
-		f.Faults = append(f.Faults, banner{"Some groups of " + name + " may be missing.", report.Text(c.ListingError)})
+		f.Faults = append(f.Faults, banner{"listing " + name, "Some groups of " + name + " may be missing.", report.Text(c.ListingError)})
 	}
 	for _, feature := range c.MissingFeatures {
-		f.Notices = append(f.Notices, banner{"Limited view of " + name + ".", feature.Sentence()})
+		f.Notices = append(f.Notices, banner{feature.Name + " " + name, "Limited view of " + name + ".", feature.Sentence()})
 	}
 }
 
 func staleBanner(c report.Cluster) banner {
 	name := report.Text(c.Name)
 	if c.MeasuredAt == nil {
-		return banner{"Cluster " + name + " has not been reached yet.", report.Text(c.Error)}
+		return banner{"stale " + name, "Cluster " + name + " has not been reached yet.", report.Text(c.Error)}
 	}
 	ago := words.Duration(time.Since(*c.MeasuredAt)) + " ago."
 	if c.Up {
-		return banner{"Stale: cluster " + name + " was last measured " + ago, "The current cycle is taking too long."}
+		return banner{"stale " + name, "Stale: cluster " + name + " was last measured " + ago, "The current cycle is taking too long."}
 	}
-	return banner{"Stale: cluster " + name + " was last reached " + ago, report.Text(c.Error)}
+	return banner{"stale " + name, "Stale: cluster " + name + " was last reached " + ago, report.Text(c.Error)}
 }
 
 func render(w http.ResponseWriter, status int, name string, view any) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-store") // or Back would show a cached copy as if it were live
 	w.WriteHeader(status)
 	abortOn(templates.ExecuteTemplate(w, name, view))
 }

@@ -41,7 +41,7 @@ func TestEachSignalAndCauseLinksToItsSectionOfTheRunbook(t *testing.T) {
 	runbook := get(t, serving(), "/runbook", 200, `<h2 id="kafkaconsumerlag">`, `<h3 id="stuck_partition">`)
 	wantLink := func(what string, topic collector.GroupTopic) {
 		page := get(t, serving(&collector.Snapshot{Groups: []collector.Group{{Group: lag.Group{Name: "g"}, Topics: []collector.GroupTopic{topic}}}}), "/group?group=g", 200)
-		link := regexp.MustCompile(`href="runbook#([^"]*)"`).FindStringSubmatch(page)
+		link := regexp.MustCompile(`href="[^"]*runbook[^"#]*#([^"]*)"`).FindStringSubmatch(page)
 		if link == nil || !strings.Contains(runbook, ` id="`+link[1]+`"`) {
 			t.Errorf("%s links to %q, which is no section", what, link)
 		}

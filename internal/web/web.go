@@ -49,7 +49,7 @@ func (s *server) routes() *http.ServeMux {
 	} {
 		mux.Handle("GET "+path, handler)
 	}
-	for _, path := range []string{"/static/icon.svg", "/static/refresh.js", "/static/status.css"} {
+	for _, path := range []string{"/static/icon.svg", "/static/morph.js", "/static/refresh.js", "/static/status.css"} {
 		mux.Handle("GET "+path, http.FileServerFS(files))
 	}
 	return mux

@@ -13,8 +13,12 @@ import (
 
 // serveSnapshots serves the page for states that take an hour or another service to come about.
 func serveSnapshots(t *testing.T, snapshots ...*collector.Snapshot) string {
+	return serveChanging(t, func() []*collector.Snapshot { return snapshots })
+}
+
+func serveChanging(t *testing.T, snapshots func() []*collector.Snapshot) string {
 	testbed.SkipIfShort(t)
-	server := httptest.NewServer(web.Handler(web.Options{Snapshots: func() []*collector.Snapshot { return snapshots }}))
+	server := httptest.NewServer(web.Handler(web.Options{Snapshots: snapshots}))
 	t.Cleanup(server.Close)
 	return server.URL
 }
@@ -65,4 +69,18 @@ func TestIncidentsCanBeReadOnEveryScreen(t *testing.T) {
 		b.screen(360, "dark")
 		b.look(name)
 	}
+}
+
+func TestTheRunbooksTablesCanBeReadOnAPhone(t *testing.T) {
+	base, b := serveSnapshots(t), startBrowser(t)
+	b.screen(360, "light")
+	b.open(base + "/runbook")
+	const cells = `[...document.querySelectorAll(".runbook td")]`
+	if eval[int](b, cells+".length") == 0 {
+		t.Fatal("the runbook has no table")
+	}
+	await(b, cells+`.filter(c => {
+		const heading = c.closest("table").querySelectorAll("th")[c.cellIndex].textContent;
+		return c.scrollWidth > c.clientWidth || c.getBoundingClientRect().right > innerWidth || !getComputedStyle(c, "::before").content.includes(heading);
+	}).map(c => c.textContent)`, []string{})
 }

@@ -70,3 +70,44 @@ func TestReasonsLeadToTheRunbookAndTheCommandIsCopiedWhole(t *testing.T) {
 	run(b, chromedp.Click(chromedp.CSS("button.copy")))
 	await(b, "window.copied", reporttest.SkipCommand)
 }
+
+func TestTheRunbookLeadsBackToTheGroupAndTheFilter(t *testing.T) {
+	base, b := serveSnapshots(t, reporttest.Incidents()), startBrowser(t)
+	b.screen(360, "light")
+	const linksInView = `[...document.querySelectorAll(".back a")].filter(a => document.elementFromPoint(a.getBoundingClientRect().x + 5, a.getBoundingClientRect().y + 5) === a).map(a => a.innerText)`
+	for _, waysBack := range [][]string{{".back:first-child a", ".back a"}, {".back:last-child a"}} {
+		b.open(base + "/?q=bill")
+		b.click("tbody .name")
+		b.click(".diagnosis .help")
+		await(b, linksInView, []string{"← billing", "← Back to the list"})
+		await(b, `document.querySelector(":target").getBoundingClientRect().top >= document.querySelector(".way-back").getBoundingClientRect().bottom`, true)
+		for _, link := range waysBack {
+			b.click(link)
+		}
+		await(b, controls, []string{"bill", "search bill ×"})
+	}
+}
+
+func TestThePickerShowsOnlyOneTeamsTopics(t *testing.T) {
+	s := reporttest.Incidents()
+	billing, sessions := &s.Groups[1], s.Groups[4].Topics[0]
+	sessions.Routing.Labels = map[string]string{"team": "data"}
+	billing.Topics = append(billing.Topics, sessions) // its topic orders pages, and belongs to payments
+	base, b := serveSnapshots(t, s), startBrowser(t)
+	pick := func(text string) {
+		b.follow(`{ const menu = document.querySelector("select"); [...menu.options].find(o => o.text === "` + text + `").selected = true;
+			menu.dispatchEvent(new Event("change", {bubbles: true})) }`)
+	}
+	b.screen(360, "light")
+	b.open(base + "/?topic=")
+	await(b, `[...document.querySelectorAll("option")].map(o => o.text)`, []string{"Any team", "data", "payments", "No team"})
+	pick("data")
+	await(b, groupRows, []string{"page enricher", "page backfill", "ok billing"})
+	b.wantNoText("Stuck partition", "team payments")
+	b.look("one-team")
+	pick("payments")
+	await(b, groupRows, []string{"page billing", "unknown payroll"})
+	await(b, controls, []string{"", "label team=payments ×"})
+	pick("Any team")
+	await(b, controls, []string{""})
+}

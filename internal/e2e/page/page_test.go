@@ -62,6 +62,7 @@ func TestNamesStayTextBehindAPrefix(t *testing.T) {
 		{"two\nlines\u202e", `"two\nlines\u202e"`},
 		{strings.Repeat("long", 60), strings.Repeat("long", 60)},
 	}
+	slices.SortFunc(names, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) }) // as healthy groups are listed
 	var shown []string
 	for i, name := range names {
 		s.Commit(name[0], "names", 0, int64(i))
@@ -91,7 +92,7 @@ func TestNamesStayTextBehindAPrefix(t *testing.T) {
 
 	run(b, chromedp.SendKeys(chromedp.CSS("input[name=q]"), `"><IMG`))
 	b.follow(`document.querySelector("button").click()`)
-	if got := eval[[]string](b, groupNames); !slices.Equal(got, shown[:1]) {
+	if got := eval[[]string](b, groupNames); !slices.Equal(got, []string{markup}) {
 		t.Errorf("the filter leaves %q", got)
 	}
 	b.open(base + "?per_page=4")

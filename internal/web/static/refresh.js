@@ -1,17 +1,12 @@
-// Replaces the parts marked data-live with fresh ones, so that the scroll
-// position and a half-typed filter survive.
-"use strict";
+// Keeps the parts marked data-live fresh, and says so whenever they are not.
+import { morph } from "./morph.js";
 
 const timeoutMs = 10000;
 const longestHoldMs = 60000;
 let shownAt = Date.now();
+let wake = () => {};
 
-function replace(part, fresh) {
-  if (fresh.isEqualNode(part)) return;
-  const focused = part.contains(document.activeElement) && document.activeElement;
-  part.replaceWith(fresh);
-  if (focused) [...fresh.querySelectorAll("a, button")].find((e) => e.isEqualNode(focused))?.focus({ preventScroll: true });
-}
+const show = (id, shown) => (document.getElementById(id).hidden = !shown);
 
 async function refresh() {
   const response = await fetch(location.href, { cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
@@ -23,25 +18,35 @@ async function refresh() {
   // selection must not freeze the page, and a warning about the figures never waits.
   const hold = !getSelection().isCollapsed && Date.now() - shownAt < longestHoldMs;
   for (const part of document.querySelectorAll(hold ? '[data-live="always"]' : "[data-live]")) {
-    replace(part, page.getElementById(part.id));
+    morph(part, page.getElementById(part.id), hold);
   }
-  document.getElementById("held").hidden = !hold;
+  show("held", hold);
   if (!hold) shownAt = Date.now();
 }
 
 async function keepFresh() {
   for (;;) {
-    await new Promise((wake) => {
-      setTimeout(wake, document.body.dataset.refresh * 1000);
-      document.onvisibilitychange = wake;
-    });
+    await new Promise((resolve) => setTimeout((wake = resolve), document.body.dataset.refresh * 1000));
     if (document.hidden) continue;
-    document.getElementById("offline").hidden = await refresh().then(() => true, () => false);
+    show("offline", await refresh().then(() => false, () => true));
+    show("old", false);
   }
 }
 
-// After Back, the browser would restore a word that was typed but does not filter this view.
-addEventListener("pageshow", (event) => event.persisted && document.querySelector("form")?.reset());
+// A page that comes back from the history or a hidden tab has the figures that it left with.
+function comeBack() {
+  if (document.hidden) return;
+  show("old", Date.now() - shownAt > document.body.dataset.refresh * 1000);
+  wake();
+}
+document.addEventListener("visibilitychange", comeBack);
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  comeBack();
+  document.querySelector("form")?.reset(); // the browser restores choices that do not filter this view
+});
+
+addEventListener("change", (event) => event.target.matches("select") && event.target.form.requestSubmit());
 
 // navigator.clipboard needs HTTPS, which a status page often lacks.
 addEventListener("click", (event) => {
