@@ -28,6 +28,8 @@ const (
 type Kind struct {
 	scope kafka.Scope
 	roots []*root
+
+	recalled []string // queries from before a restart, until every root has been searched
 }
 
 // New takes roots as ParseRoot returns them, and reads nothing yet. With no roots it returns nil.
@@ -41,6 +43,15 @@ func New(env kafka.Env, roots []string) kafka.Kind {
 		k.roots = append(k.roots, newRoot(location, openStore(location), func(err error) { env.Errors.Count(feature, err) }))
 	}
 	return k
+}
+
+// Recall keeps the queries of a state file from counting as deleted while a root is empty or unreadable.
+func (k *Kind) Recall(types map[string]string) {
+	for name, kind := range types {
+		if kind == groupType && !strings.HasSuffix(name, "/*") {
+			k.recalled = append(k.recalled, name)
+		}
+	}
 }
 
 // Close stops the background reads.
@@ -81,7 +92,10 @@ func (k *Kind) Read(ctx context.Context, c *kafka.Cycle) (found kafka.Checkpoint
 			add(k.group(c, name, p))
 		}
 	}
-	for _, name := range c.Expected {
+	if searchErr == nil {
+		k.recalled = nil
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Expected, k.recalled)))) {
 		if searchErr != nil && strings.HasPrefix(name, groupPrefix) && named[name] == nil && c.Wants(name) {
 			add(newGroup(name, searchErr)) // not known to be missing
 		}

@@ -55,11 +55,18 @@ func write(t *testing.T, root string, all ...files) string {
 // read takes one look at a cluster that has the topic orders, with two partitions.
 func read(t *testing.T, scope kafka.Scope, roots ...string) *lag.Reading {
 	t.Helper()
+	return readAfterRestart(t, scope, nil, roots...)
+}
+
+func readAfterRestart(t *testing.T, scope kafka.Scope, known map[string]string, roots ...string) *lag.Reading {
+	t.Helper()
 	_, broker := testbed.StartFake(t)
 	testbed.NewStage(t, broker).CreateTopic("orders", 2)
 	scope.Exhaustive = true
 	source := kafka.New(kafka.Options{Servers: []string{broker}}, scope, nil)
-	source.Add(New(source.Env(), roots))
+	kind := New(source.Env(), roots)
+	kind.(*Kind).Recall(known)
+	source.Add(kind)
 	defer source.Close()
 	reading, err := source.Read(t.Context())
 	if err != nil {
@@ -229,6 +236,12 @@ func TestUnreadableRootDegradesAlone(t *testing.T) {
 	if f := r.Features[0]; f.Name != feature || !strings.Contains(f.Missing, bad) {
 		t.Errorf("feature = %+v, want it to name the root", f)
 	}
+}
+
+func TestQueriesFromBeforeARestartAreNotDeletedByAnEmptyRoot(t *testing.T) {
+	root, known := t.TempDir(), map[string]string{"spark:a": groupType, "spark:b": groupType, "spark:a consumer group": "classic"}
+	wantGroups(t, readAfterRestart(t, kafka.Scope{}, known, root), map[string]string{"spark:a": "error", "spark:b": "error", "spark:" + root + "/*": "error"})
+	wantGroups(t, readAfterRestart(t, kafka.Scope{}, known, write(t, root, committedAt("a", 1))), map[string]string{"spark:a": "1>1 1>1"})
 }
 
 // watchedStore counts requests, and calls before ahead of each read.
