@@ -63,7 +63,7 @@ func crowded() *collector.Snapshot {
 	}
 	s := reporttest.Measure("prod", nil, groups...)
 	for wide := &s.Groups[999].Topics[0]; len(wide.Partitions) < 5000; {
-		wide.Partitions = append(wide.Partitions, wide.Partitions[0])
+		wide.Partitions, wide.Levels = append(wide.Partitions, wide.Partitions[0]), append(wide.Levels, wide.Levels[0])
 	}
 	return s
 }
