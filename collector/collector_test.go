@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"regexp"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -89,4 +90,25 @@ func TestIdlePartitionsDoNotHideAnUnknownAge(t *testing.T) {
 	reading.Groups[0].Commits["t"] = []lag.Commit{{Offset: 4}, {Offset: 4}}
 	snapshot := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Interval: interval}, nil).Collect(t.Context())
 	want(t, "worst age", snapshot.Groups[0].Topics[0].MaxAge, lag.Unknown)
+}
+
+func TestMemoryIsBoundedWhileTheListingFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reading := groupsNamed("hidden")
+		c := New(sourceFunc(func() *lag.Reading { return reading }), Settings{Policy: alerts.Learning()}, nil)
+		c.Collect(t.Context())
+		for round := range 12 {
+			var names []string
+			for i := range 500 {
+				names = append(names, fmt.Sprint("pod-", round, "-", i))
+			}
+			reading = groupsNamed(names...)
+			reading.ListingError = errors.New("loading")
+			time.Sleep(interval)
+			c.Collect(t.Context())
+		}
+		measured, judged := c.Memory()
+		want(t, "groups remembered, of 6,001", [...]int{len(measured.Groups), len(judged)}, [...]int{1500, 1500})
+		want(t, "the group from before the failure is among them", measured.Groups["hidden"] != nil, true)
+	})
 }

@@ -13,6 +13,8 @@ type Meter struct {
 	look  Look
 	queue lookupQueue
 
+	population int // how many groups the cluster is known to have
+
 	// Memory that one group's measurement lends to the next.
 	clocks     unpackedClocks
 	topics     []Measurement

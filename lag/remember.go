@@ -1,6 +1,7 @@
 package lag
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -23,8 +24,10 @@ func (m *Meter) withVanished(listed []GroupReading) []GroupReading {
 		}
 	}
 	if m.look.ListingError != nil {
+		m.boundUnlisted(listed)
 		return listed
 	}
+	m.population = len(listed)
 	groups := slices.Clip(listed)
 	for name, g := range m.Groups {
 		if _, found := FindGroup(listed, name); found {
@@ -37,6 +40,29 @@ func (m *Meter) withVanished(listed []GroupReading) []GroupReading {
 		groups = append(groups, GroupReading{Name: name, Type: g.Type, State: "Dead"})
 	}
 	return groups
+}
+
+// boundUnlisted keeps groups that come and go from piling up while no listing can prove them
+// deleted. It keeps as many as the cluster is known to have, and prefers those that lived longest.
+func (m *Meter) boundUnlisted(listed []GroupReading) {
+	const leastKept = 1000
+	m.population = max(cmp.Or(m.population, len(m.Groups)), len(listed), leastKept)
+	var unlisted []string
+	for name := range m.Groups {
+		if _, found := FindGroup(listed, name); !found {
+			unlisted = append(unlisted, name)
+		}
+	}
+	if len(unlisted) <= m.population {
+		return
+	}
+	slices.SortFunc(unlisted, func(a, b string) int {
+		g, h := m.Groups[a], m.Groups[b]
+		return cmp.Or(cmp.Compare(h.ListedAt.Since(h.FirstSeen), g.ListedAt.Since(g.FirstSeen)), cmp.Compare(g.FirstSeen, h.FirstSeen))
+	})
+	for _, name := range unlisted[m.population:] {
+		delete(m.Groups, name)
+	}
 }
 
 func (g *GroupMemory) workWaits() bool {

@@ -83,6 +83,25 @@ func TestExpectedGroupIsAskedForByName(t *testing.T) {
 	}
 }
 
+func TestDeletedGroupsDoNotPileUpWhileTheListingFails(t *testing.T) {
+	s := newScene(t, kafka.Scope{}, kfake.NumBrokers(1))
+	s.Commit("stays", "t", 0, 4)
+	s.Commit("goes", "t", 0, 5)
+	s.read()
+	if _, err := s.Admin.DeleteGroup(t.Context(), "goes"); err != nil {
+		t.Fatal(err)
+	}
+	s.fake.ControlKey(kmsg.ListGroups.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		s.fake.KeepControl()
+		reply := request.ResponseKind().(*kmsg.ListGroupsResponse)
+		reply.ErrorCode = kerr.CoordinatorLoadInProgress.Code
+		return reply, nil, true
+	})
+	if r := s.read(); r.ListingError == nil || len(r.Groups) != 1 || r.Groups[0].Name != "stays" || r.Groups[0].Err != nil {
+		t.Errorf("got %+v and the listing's error %v", r.Groups, r.ListingError)
+	}
+}
+
 func TestCommitsAreWrittenOverWithEachChange(t *testing.T) {
 	s := newScene(t, kafka.Scope{Exhaustive: true}, kfake.SeedTopics(1, logs.OffsetsTopic))
 	var got []string

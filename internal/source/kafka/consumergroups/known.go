@@ -55,18 +55,11 @@ func (k knownGroups) update(q *groupQuery, listingComplete bool) bool {
 	if q.known == nil {
 		return false
 	}
-	if !listingComplete {
-		q.known.unlistedSince = time.Time{}
-		if q.Err == nil && q.Members <= 0 {
-			q.Err = errors.New("it is not listed and has no commits")
-		}
-		return true
-	}
-
-	if q.known.unlistedSince.IsZero() {
+	if !listingComplete || q.known.unlistedSince.IsZero() {
 		q.known.unlistedSince = time.Now()
 	}
-	deleted := q.Err == nil || errors.Is(q.Err, sarama.ErrGroupIDNotFound)
+	// Its coordinator's word counts even while the listing fails, or deleted groups would pile up.
+	deleted := (q.Err == nil && (listingComplete || q.Members <= 0)) || errors.Is(q.Err, sarama.ErrGroupIDNotFound)
 	if deleted || time.Since(q.known.unlistedSince) >= members.MovingGrace {
 		delete(k, q.Name)
 		return false
