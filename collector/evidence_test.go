@@ -190,3 +190,31 @@ func TestNoMissingInputTurnsAPageIntoAPlainOK(t *testing.T) {
 		}
 	})
 }
+
+func TestAMemberThatMayBeStuckOnItsFirstRecordIsNotOK(t *testing.T) {
+	for name, c := range map[string]struct {
+		age      time.Duration
+		noRead   bool
+		override alerts.Override
+		ok       bool
+	}{
+		"an old record":            {age: 50 * time.Minute},
+		"a record of no known age": {noRead: true},
+		"a fresh record":           {age: time.Minute, ok: true},
+		"it starts at the end":     {age: 50 * time.Minute, override: alerts.Override{StartsAtLatest: new(true)}, ok: true},
+		"it is muted":              {age: 50 * time.Minute, override: alerts.Override{MaxLevel: new(alerts.OK)}, ok: true},
+	} {
+		inWorld(t, func(w *world) {
+			policy := alerts.Learning()
+			policy.Overrides, w.noRead = []alerts.Override{c.override}, c.noRead
+			w.collector.Configure(Settings{Policy: policy})
+			w.write(5, time.Now().Add(-c.age))
+			topic, _ := w.look()
+			want(t, name, topic.Level() == alerts.OK && topic.Complete(), c.ok)
+
+			w.commitTo(5)
+			topic, _ = w.look()
+			want(t, name+", after a commit", topic.Level() == alerts.OK && topic.Complete(), true)
+		})
+	}
+}

@@ -103,3 +103,11 @@ type GroupTopic struct {
 	judge.Verdict
 	detail detail
 }
+
+// Complete reports whether there is evidence enough to call the topic ok.
+func (t *GroupTopic) Complete() bool { return t.Progress.Complete() && !t.MayBeStuckAtStart() }
+
+// MayBeStuckAtStart reports a stall that would raise an alert, if only a commit told when it began.
+func (t *GroupTopic) MayBeStuckAtStart() bool {
+	return t.Unstarted > 0 && len(t.Findings) == 0 && t.Limits.Checkpoint != alerts.Threshold[time.Duration]{}
+}

@@ -91,12 +91,15 @@ func (m *Meter) measurePartition(t *Measurement, p *Partition, clock *Clock, log
 		p.Age, p.Delay = 0, 0
 		return
 	}
+	if stamp := m.measureAge(t, p, clock, log); t.Retention > 0 && stamp != 0 {
+		p.Headroom = stamp.Time().Add(t.Retention).Sub(t.Now.Time())
+	}
 	if patience := r.moves.patience; p.Overdue < patience && clock.unseenWait(horizon, t.Now) >= patience {
 		t.Unjudged++
 		p.OverdueAtLeast = clock.Noticed != 0
-	}
-	if stamp := m.measureAge(t, p, clock, log); t.Retention > 0 && stamp != 0 {
-		p.Headroom = stamp.Time().Add(t.Retention).Sub(t.Now.Time())
+		if !p.Committed() && (p.Age >= patience || (p.Estimated && !t.Seen.Committed)) {
+			t.Unstarted++
+		}
 	}
 	if exact := measureDelay(t, p, clock, log); !exact {
 		t.Delay = Unknown

@@ -48,6 +48,8 @@ type Progress struct {
 	// Unjudged counts partitions where work has waited since before lagwatch first
 	// looked, for a time that nothing tells. A stall there may not have raised its alert yet.
 	Unjudged int
+	// Unstarted counts those of them that have no commit, where the consumer may be stuck on its first record.
+	Unstarted int
 	// TimesPending is set while commit times are loading that may show such a stall.
 	TimesPending bool
 

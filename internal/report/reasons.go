@@ -80,6 +80,13 @@ func (t *Topic) reasons() []Reason {
 			Text: "work is waiting, and commit times had not loaded, so a stall cannot be ruled out",
 		})
 	}
+	if t.measured.MayBeStuckAtStart() {
+		reasons = append(reasons, Reason{
+			Verdict: Unknown, Signal: "no_first_commit", Topic: t.Name, Partitions: t.measured.Unstarted,
+			Text: "records have waited since before lagwatch looked, with no commit, on " + t.ofPartitions(t.measured.Unstarted) +
+				": the consumer may be stuck on its first record. If it starts at the end, give it offset_reset: latest",
+		})
+	}
 	return reasons
 }
 

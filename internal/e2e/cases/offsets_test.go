@@ -47,6 +47,16 @@ func TestNeverCommitted(t *testing.T) {
 	})
 }
 
+func TestCheckDoesNotPassAMemberStuckOnItsFirstRecord(t *testing.T) {
+	on(t, testbed.Versions, func(s *scene) {
+		s.CreateTopic(s.name, 1)
+		s.Write(s.name, 0, 100, testbed.At(time.Now().Add(-50*time.Minute)))
+		s.join(testbed.MemberOptions{Idle: true})
+		s.check(3, "no_first_commit", "--output=json")
+		s.check(0, s.name, s.override("offset_reset: latest"))
+	})
+}
+
 func TestStartsAtTheEnd(t *testing.T) {
 	on(t, testbed.Versions, func(s *scene) {
 		s.CreateTopic(s.name, 1)
