@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,9 +27,11 @@ type Collector struct {
 	settings atomic.Pointer[Settings]
 	latest   atomic.Pointer[Snapshot]
 
+	measuring sync.Mutex // guards the memory of these two
+	meter     lag.Meter
+	judge     judge.Judge
+
 	// Only the collecting goroutine uses these.
-	meter    lag.Meter
-	judge    judge.Judge
 	judgedBy *Settings
 	changes  changeLogger
 	failures int
@@ -50,8 +53,12 @@ func (c *Collector) Configure(settings Settings) {
 	c.settings.Store(&settings)
 }
 
-// Memory returns the clocks and all that was learnt. Use it only between cycles, such as from Run's published.
-func (c *Collector) Memory() (*lag.Memory, judge.Memory) { return c.meter.Memory, c.judge.Memory }
+// WithMemory lends the clocks and all that was learnt. Any goroutine may call it. A cycle waits for it, so use must be brief.
+func (c *Collector) WithMemory(use func(*lag.Memory, judge.Memory)) {
+	c.measuring.Lock()
+	defer c.measuring.Unlock()
+	use(c.meter.Memory, c.judge.Memory)
+}
 
 // Restore takes on what an earlier collector knew. Call it before the first cycle, which holds it against
 // the cluster: a commit that has moved, a topic that was created anew and another cluster each void their part.
@@ -112,6 +119,8 @@ func (c *Collector) Collect(ctx context.Context) *Snapshot {
 }
 
 func (c *Collector) measure(ctx context.Context, settings *Settings, reading *lag.Reading, began time.Time) *Snapshot {
+	c.measuring.Lock()
+	defer c.measuring.Unlock()
 	if now := settings.now(); c.judgedBy != settings || !c.judge.Book.Holds(now) {
 		c.judgedBy, c.judge.Book = settings, alerts.NewRulebook(settings.Cluster, settings.Policy, now)
 	}

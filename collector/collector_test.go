@@ -107,7 +107,7 @@ func TestMemoryIsBoundedWhileTheListingFails(t *testing.T) {
 			time.Sleep(interval)
 			c.Collect(t.Context())
 		}
-		measured, judged := c.Memory()
+		measured, judged := c.meter.Memory, c.judge.Memory
 		want(t, "groups remembered, of 6,001", [...]int{len(measured.Groups), len(judged)}, [...]int{1500, 1500})
 		want(t, "the group from before the failure is among them", measured.Groups["hidden"] != nil, true)
 	})

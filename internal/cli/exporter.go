@@ -70,7 +70,7 @@ func (e *exporter) close() {
 	closeAll(e.watchers)
 	e.closing.Wait()
 	if e.state != nil {
-		e.saveAtExit()
+		e.state.Close()
 	}
 }
 

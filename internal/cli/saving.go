@@ -3,14 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"path/filepath"
-	"time"
 
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/store"
 )
-
-const savePeriod = time.Minute
 
 // openState takes the user's state folder unless --state.file says otherwise.
 func (e *exporter) openState() {
@@ -45,30 +45,31 @@ func defaultStateFile() (string, error) {
 	return filepath.Join(folder, "state.gz"), os.MkdirAll(folder, 0o700) //nolint:gosec // the user's own choice of folder
 }
 
-// runAndSave loads the cluster's state and runs its collector. It saves each minute, and after
-// the first good cycle, so that an exporter that keeps crashing still keeps its clocks.
+// runAndSave loads the cluster's state, and runs its collector.
 func (e *exporter) runAndSave(ctx context.Context, w *watcher) {
 	name := w.cluster.Settings.Cluster
 	e.state.Load(name, store.Into(w))
-	var due time.Time
+	e.state.Keep(name, store.From(w))
+	var lastPages uint64
 	w.Run(ctx, func() {
 		e.notify()
-		if s := w.Snapshot(); s.Err == nil && !time.Now().Before(due) {
-			// Half an interval early, or the cycle that ends the minute would often just miss it.
-			due = time.Now().Add(savePeriod - s.Interval/2)
-			e.state.Save(name, store.From(w))
+		if s := w.Snapshot(); s.Err == nil {
+			pages := pagesHash(s)
+			e.state.Changed(pages != lastPages)
+			lastPages = pages
 		}
 	})
 }
 
-// saveAtExit needs the watchers to have stopped. A cluster that was never reached keeps the part that it had.
-func (e *exporter) saveAtExit() {
-	for _, w := range e.watchers {
-		if s := w.Snapshot(); s != nil && !s.LastSuccess.IsZero() {
-			e.state.Save(w.cluster.Settings.Cluster, store.From(w))
+// pagesHash changes when a page begins or ends. It is not 0 for none, so the first good cycle is a change too.
+func pagesHash(s *collector.Snapshot) uint64 {
+	hash := fnv.New64a()
+	for i := range s.Groups {
+		if g := &s.Groups[i]; g.Level() == alerts.Page {
+			_, _ = hash.Write([]byte(g.Name))
 		}
 	}
-	e.state.Close()
+	return hash.Sum64()
 }
 
 func (e *exporter) forgetRemovedClusters() {

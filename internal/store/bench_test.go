@@ -48,12 +48,11 @@ func BenchmarkSave(b *testing.B) {
 	}
 	var lines bytes.Buffer
 	must(b, From(c)(&lines))
-	var saved part
+	var saved bytes.Buffer
 	for b.Loop() {
-		var err error
-		saved, err = newPart(partHeader{"prod"}, From(c))
-		must(b, err)
+		saved.Reset()
+		must(b, writePart(&saved, partHeader{"prod"}, From(c)))
 	}
-	b.ReportMetric(float64(len(saved))/(1<<20), "MiB")
+	b.ReportMetric(float64(saved.Len())/(1<<20), "MiB")
 	b.ReportMetric(float64(lines.Len())/(1<<20), "MiB-unzipped")
 }

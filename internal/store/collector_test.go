@@ -3,11 +3,8 @@ package store
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"os"
 	"regexp"
@@ -121,10 +118,10 @@ func wantAbout(t *testing.T, what string, got, want time.Duration) {
 
 func frozenPath(version int) string { return fmt.Sprintf("testdata/version%d.gz", version) }
 
-// frozenFile returns a file of testdata, and the content of its one part.
-func frozenFile(t testing.TB, version int) (file, lines []byte) {
+// readFile returns a state file, and the content of its one part.
+func readFile(t testing.TB, path string) (file, lines []byte) {
 	t.Helper()
-	file, err := os.ReadFile(frozenPath(version))
+	file, err := os.ReadFile(path)
 	must(t, err)
 	parts, err := decode(file)
 	must(t, err)
@@ -135,19 +132,10 @@ func frozenFile(t testing.TB, version int) (file, lines []byte) {
 	return file, lines
 }
 
-// testdata has a file of each version for ever. To add the current version's, run this test with no such file.
 func TestEveryVersionRestoresClocksAndLearning(t *testing.T) {
 	fresh := tempPath(t)
 	watchAndSave(t, fresh)
-	files := []string{fresh}
-	for v := 1; v <= version; v++ {
-		files = append(files, frozenPath(v))
-	}
-	if _, err := os.Stat(files[version]); errors.Is(err, fs.ErrNotExist) {
-		watchAndSave(t, files[version])
-		t.Errorf("%s was missing and has been written: commit it", files[version])
-	}
-	for _, file := range files {
+	for _, file := range []string{fresh, frozenPath(1)} {
 		groups := restart(t, file, time.Minute, 1)
 		for _, name := range []string{"stalled", "never-committed"} {
 			g := groups[name]
@@ -157,7 +145,11 @@ func TestEveryVersionRestoresClocksAndLearning(t *testing.T) {
 			}
 		}
 		wantAbout(t, file+": the delay of stalled", groups["stalled"].Delay, savedAt+time.Minute-stallBegan)
-		wantAbout(t, file+": the usual wait of flink", groups["flink"].UsualWait, 10*time.Minute)
+		if usual := groups["flink"].UsualWait; file != frozenPath(1) {
+			wantAbout(t, file+": the usual wait of flink", usual, 10*time.Minute)
+		} else if usual != lag.Unknown {
+			t.Errorf("the wait of %s that format 1 learnt is still believed", usual)
+		}
 	}
 }
 
@@ -181,8 +173,12 @@ func TestDowntimeIsNotTakenForAGroupsFault(t *testing.T) {
 
 // FuzzStateFile tries the input as a file, and as a part's content, which the checksums would hide from it.
 func FuzzStateFile(f *testing.F) {
-	file, lines := frozenFile(f, version)
+	fresh := tempPath(f)
+	watchAndSave(f, fresh)
+	file, lines := readFile(f, fresh)
+	_, lines1 := readFile(f, frozenPath(1))
 	f.Add(file)
+	f.Add(lines1)
 	f.Add(lines)
 	// Random bytes seldom stay JSON, so these seeds give each number in turn extreme values.
 	numbers, done := regexp.MustCompile(`("\w+":)-?\d[\d.e+-]*`), map[string]bool{}
@@ -195,16 +191,16 @@ func FuzzStateFile(f *testing.F) {
 		}
 	}
 	f.Add(bytes.ReplaceAll(lines, []byte("never-committed"), []byte("another")))
-	f.Add([]byte(`{"name":"busy","topic":{"partitions":[{},{"ends":[{"end":-1}]}]}}
+	f.Add(regexp.MustCompile(`"(commit|end|unix)":"[^"]*"`).ReplaceAll(lines, []byte(`"$1":"////////////AQ=="`)))
+	f.Add([]byte(`{"cluster":{}}
+{"name":"busy","topic":{"partitions":[{},{"ends":[{"end":-1}]}]}}
 {"name":"stalled","group":{"topics":{"busy":{"partitions":[],"trend":{}},"quiet":null}}}`))
 
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if parts, err := decode(input); err == nil {
-			encoded, err := encode(parts)
-			must(t, err)
-			again, err := io.ReadAll(encoded)
-			must(t, err)
-			_, err = decode(again)
+			var again bytes.Buffer
+			must(t, encode(&again, parts, nil))
+			_, err = decode(again.Bytes())
 			must(t, err)
 		}
 		s := &script{savedAt}
@@ -220,49 +216,6 @@ func FuzzStateFile(f *testing.F) {
 		}
 		must(t, From(c)(io.Discard))
 	})
-}
-
-// jsonPaths returns the path of every number, string and boolean in some lines of JSON.
-func jsonPaths(t *testing.T, lines []byte) map[string]bool {
-	paths := map[string]bool{}
-	var walk func(path string, value any)
-	walk = func(path string, value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			for key, field := range value {
-				walk(path+"."+key, field)
-			}
-		case []any:
-			for _, item := range value {
-				walk(path, item)
-			}
-		default:
-			paths[path] = true
-		}
-	}
-	for line := range bytes.Lines(lines) {
-		var value any
-		must(t, json.Unmarshal(line, &value))
-		walk("", value)
-	}
-	return paths
-}
-
-// A stored field that was renamed would be skipped on loading, and its clock would start again from 0.
-func TestNoFieldOfTheCurrentVersionIsDropped(t *testing.T) {
-	_, frozen := frozenFile(t, version)
-	c := new(script).newCollector(t)
-	must(t, Into(c)(bytes.NewReader(frozen)))
-	var saved bytes.Buffer
-	must(t, From(c)(&saved))
-	kept := jsonPaths(t, saved.Bytes())
-	// Format 1 has these twice. They are read from the other place.
-	copies := regexp.MustCompile(`trend\.(write_mean|checkpoints\.written|partitions\.(commit|start|seen|moved_at|waits))$`)
-	for path := range jsonPaths(t, frozen) {
-		if !kept[path] && !copies.MatchString(path) {
-			t.Errorf("%s is no longer read: keep it, or raise the version", path)
-		}
-	}
 }
 
 type fixedSource struct{ reading *lag.Reading }

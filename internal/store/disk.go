@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func resolve(path string) (resolved string, size int64, err error) {
 
 // replace leaves either the old content or the new, whenever the process or the machine stops.
 // The temporary file has a fixed name, so that crashes leave at most one behind.
-func replace(path string, content io.Reader) error {
+func replace(path string, write func(io.Writer) error) error {
 	path, _, err := resolve(path)
 	if err != nil {
 		return err
@@ -38,8 +39,8 @@ func replace(path string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+	buffered := bufio.NewWriterSize(file, 64<<10)
+	if err = cmp.Or(write(buffered), buffered.Flush(), file.Sync(), file.Close()); err == nil {
 		err = os.Rename(temporary, path)
 	}
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -19,7 +17,7 @@ import (
 //
 // Raise version for a change that an older lagwatch would misread, and keep reading the old
 // ones: testdata has a file of each.
-const version = 1
+const version = 2
 
 // These limits keep a file that is not lagwatch's from using up memory or time.
 const (
@@ -42,9 +40,8 @@ var errNewerFormat = errors.New("it is from a newer lagwatch")
 // part is one gzip member.
 type part []byte
 
-func newPart(header any, save func(io.Writer) error) (part, error) {
-	var compressed bytes.Buffer
-	zipper, err := gzip.NewWriterLevel(&compressed, gzip.BestSpeed)
+func writePart(w io.Writer, header any, save func(io.Writer) error) error {
+	zipper, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
 	if err == nil {
 		err = json.NewEncoder(zipper).Encode(header)
 	}
@@ -54,7 +51,7 @@ func newPart(header any, save func(io.Writer) error) (part, error) {
 	if err == nil {
 		err = zipper.Close()
 	}
-	return compressed.Bytes(), err
+	return err
 }
 
 // openPart decodes the header of the member that from starts with, and returns the rest of that member.
@@ -72,14 +69,20 @@ func openPart(from *bytes.Reader, header any) (io.Reader, error) {
 	return content, json.Unmarshal(line, header)
 }
 
-// encode returns the file as a reader, so that large parts are not copied.
-func encode(parts map[string]part) (io.Reader, error) {
-	header, err := newPart(fileHeader{version, len(parts)}, nil)
-	members := []io.Reader{bytes.NewReader(header)}
-	for _, cluster := range slices.Sorted(maps.Keys(parts)) {
-		members = append(members, bytes.NewReader(parts[cluster]))
+// encode writes a file. Each cluster has either a part that is copied as it is, or a function that saves it.
+func encode(w io.Writer, parts map[string]part, savers map[string]func(io.Writer) error) error {
+	err := writePart(w, fileHeader{version, len(parts) + len(savers)}, nil)
+	for _, p := range parts {
+		if err == nil {
+			_, err = w.Write(p)
+		}
 	}
-	return io.MultiReader(members...), err
+	for cluster, save := range savers {
+		if err == nil {
+			err = writePart(w, partHeader{cluster}, save)
+		}
+	}
+	return err
 }
 
 // decode splits a file into its parts, by cluster, once every checksum has passed.

@@ -4,6 +4,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,19 +33,24 @@ type File struct {
 	errors *prometheus.CounterVec
 	saved  *prometheus.GaugeVec // without labels; a vector, so that it is absent until the first write
 
-	mu    sync.Mutex
-	owner Owner
-	parts map[string]part // by cluster
+	mu            sync.Mutex
+	owner         Owner
+	parts         map[string]part // by cluster, as they were read, until Keep
+	savers        map[string]func(io.Writer) error
+	stale, urgent bool
 
-	changed chan struct{} // holds a token while the disk lacks a change
+	changed chan struct{} // wakes the writer
 	writer  sync.WaitGroup
+	stop    context.CancelFunc
+	failing bool // the last write failed
 }
 
-// Open claims a file at or beside path, reads the saved state, and starts writing after each Save. The caller must Close it.
+// Open claims a file at or beside path, reads the saved state, and starts to save changes. The caller must Close it.
 func Open(path string, owner Owner, log *slog.Logger, registerer prometheus.Registerer) *File {
 	owner.Clusters = slices.Sorted(slices.Values(owner.Clusters))
 	f := &File{
-		path: path, owner: owner, log: log, parts: map[string]part{}, changed: make(chan struct{}, 1),
+		path: path, owner: owner, log: log, parts: map[string]part{},
+		savers: map[string]func(io.Writer) error{}, changed: make(chan struct{}, 1),
 		errors: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "lagwatch_state_errors_total", Help: "Failures to read or write the state file.",
 		}, []string{"reason"}),
@@ -57,7 +63,9 @@ func Open(path string, owner Owner, log *slog.Logger, registerer prometheus.Regi
 		f.errors.WithLabelValues(reason)
 	}
 	f.read()
-	f.writer.Go(f.writeChanges)
+	ctx, stop := context.WithCancel(context.Background())
+	f.stop = stop
+	f.writer.Go(func() { f.saveWhenDue(ctx) })
 	return f
 }
 
@@ -146,78 +154,22 @@ func (f *File) Load(cluster string, load func(io.Reader) error) {
 	f.log.Info("Loaded the saved state", "cluster", cluster)
 }
 
-// Save replaces the cluster's part with what save writes. The file is written in the background.
-func (f *File) Save(cluster string, save func(io.Writer) error) {
-	p, err := newPart(partHeader{cluster}, save)
-	if err != nil {
-		f.fail(reasonWrite, "Cannot encode the cluster's state", "cluster", cluster, "err", err)
-		return
-	}
-	f.mu.Lock()
-	f.parts[cluster] = p
-	f.mu.Unlock()
-	select {
-	case f.changed <- struct{}{}:
-	default:
-	}
-}
-
 // Retain forgets every cluster but these.
 func (f *File) Retain(clusters []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.owner.Clusters = slices.Sorted(slices.Values(clusters))
 	maps.DeleteFunc(f.parts, func(cluster string, _ part) bool { return !slices.Contains(clusters, cluster) })
+	maps.DeleteFunc(f.savers, func(cluster string, _ func(io.Writer) error) bool { return !slices.Contains(clusters, cluster) })
 }
 
-// Close returns once the last Save has been written, or has failed. Save must not be called again.
+// Close saves the last change without a pause, and returns once that is written or has failed.
 func (f *File) Close() {
-	close(f.changed)
-	f.writer.Wait()
+	f.stop()
+	if f.writer.Wait(); f.stale {
+		f.save(context.Background(), 0)
+	}
 	if f.claim != nil {
 		_ = f.claim.lock.Close()
-	}
-}
-
-func (f *File) write() error {
-	f.mu.Lock()
-	owner := f.owner
-	content, err := encode(f.parts)
-	f.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	if f.claim == nil {
-		first, _, err := resolve(f.path)
-		if err != nil {
-			return err
-		}
-		if f.claim, err = claimSlot(first, owner); err != nil {
-			return err
-		}
-	}
-	if err := f.claim.record(owner); err != nil {
-		return err
-	}
-	return replace(f.claim.path, content)
-}
-
-// writeChanges logs a lasting failure once, and counts each attempt.
-func (f *File) writeChanges() {
-	failing := false
-	for range f.changed {
-		err := f.write()
-		switch {
-		case err != nil && failing:
-			f.errors.WithLabelValues(reasonWrite).Inc()
-		case err != nil:
-			f.fail(reasonWrite, "Cannot write the state file; trying again each minute", "err", err)
-		default:
-			f.saved.WithLabelValues().SetToCurrentTime()
-			if failing {
-				f.log.Info("The state file can be written again")
-			}
-		}
-		failing = err != nil
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -53,6 +54,12 @@ func openAs(path string, owner Owner) testFile {
 	return testFile{Open(path, owner, slog.New(slog.NewTextHandler(&logged, nil)), prometheus.NewRegistry()), &logged}
 }
 
+// Save writes at once. The writer in the background sleeps on, since it is told of no change.
+func (f testFile) Save(cluster string, save func(io.Writer) error) {
+	f.Keep(cluster, save)
+	f.save(context.Background(), 0)
+}
+
 func text(content string) func(io.Writer) error {
 	return func(w io.Writer) error {
 		_, err := io.WriteString(w, content)
@@ -94,11 +101,11 @@ func TestClustersKeepTheirPartsUntilTheyAreDropped(t *testing.T) {
 	f := open(path)
 	f.Retain([]string{"a", "unreachable", odd})
 	f.Save(odd, text("4\n"))
-	f.Save("unreachable", func(io.Writer) error { return errors.New("cannot encode") })
-	f.Close()
+	f.Save(odd, func(io.Writer) error { return errors.New("cannot encode") })
 	if saved := testutil.ToFloat64(f.saved); saved < float64(time.Now().Add(-time.Hour).Unix()) || f.failures(reasonWrite) != 1 {
 		t.Errorf("saved at %v, with %v failures", saved, f.failures(reasonWrite))
 	}
+	f.Close()
 
 	f = open(path)
 	defer f.Close()
@@ -138,9 +145,9 @@ func TestNoDamageChangesAPartUnnoticed(t *testing.T) {
 func TestUnusableFileIsCountedAndSetAside(t *testing.T) {
 	good := save(t, tempPath(t), map[string]string{"a": "1"})
 	member := func(header any) []byte {
-		p, err := newPart(header, nil)
-		must(t, err)
-		return p
+		var p bytes.Buffer
+		must(t, writePart(&p, header, nil))
+		return p.Bytes()
 	}
 	for name, c := range map[string]struct {
 		file        []byte
@@ -192,7 +199,7 @@ func TestPathThatIsNoRegularFileIsLeftAlone(t *testing.T) {
 	for _, path := range []string{pipe, t.TempDir()} {
 		f := open(path)
 		f.Save("a", text("1"))
-		f.Close()
+		defer f.Close()
 		info, err := os.Stat(path)
 		if err != nil || info.Mode().IsRegular() || f.failures(reasonRead) != 1 || f.failures(reasonWrite) != 1 {
 			t.Errorf("%s: %v\n%s", path, err, f.logged)
@@ -217,12 +224,9 @@ func TestWritingResumesOnceItCan(t *testing.T) {
 	f := open(path)
 	for attempts := 1.0; attempts <= 2; attempts++ {
 		f.Save("a", text("1"))
-		testbed.Eventually(t, func() error {
-			if got := f.failures(reasonWrite); got != attempts {
-				return fmt.Errorf("%v failures, want %v", got, attempts)
-			}
-			return nil
-		})
+		if got := f.failures(reasonWrite); got != attempts {
+			t.Errorf("%v failures, want %v", got, attempts)
+		}
 	}
 	must(t, os.Mkdir(filepath.Dir(path), 0o700))
 	f.Save("a", text("2"))
@@ -246,7 +250,6 @@ func saveOnFullDisk(path string) {
 	}
 	f := open(path)
 	f.Save("a", text(noise(0, 8192)))
-	f.Close()
 	fmt.Print(f.failures(reasonWrite), " failed: ", f.logged)
 }
 

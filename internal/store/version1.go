@@ -1,212 +1,143 @@
 package store
 
 import (
-	"time"
+	"encoding/json"
 
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-// These types are format 1 of a cluster's part: a line for the cluster, then one for each topic and each group.
-// Times are Unix milliseconds, and spans nanoseconds.
+// Format 1 has an object for each row, where format 2 has columns. These are the types that differ.
+//
+// The waits and the usual delay that it learnt are not read. It took outages and quiet nights for habits,
+// and such a habit would go on hiding a stall.
 
-type line struct {
-	Cluster *cluster `json:"cluster,omitzero"`
-	Name    string   `json:"name,omitzero"`
-	Topic   *topic   `json:"topic,omitzero"`
-	Group   *group   `json:"group,omitzero"`
+type line1 struct {
+	Name  string
+	Topic *struct {
+		ID         string
+		Produced   int64
+		Partitions []logHistory1
+	}
+	Group *struct {
+		group
+		Topics map[string]reader1
+	}
 }
 
-type cluster struct {
-	ID string `json:"cluster_id,omitzero"`
+type logHistory1 struct {
+	logHistory
+	Ends []struct {
+		End         int64
+		First, Last lag.Instant
+	}
 }
 
-type topic struct {
-	ID         string       `json:"id,omitzero"`
-	Produced   int64        `json:"produced,omitzero"`
-	Partitions []logHistory `json:"partitions"`
+type reader1 struct {
+	ReportedAt lag.Instant `json:"reported_at"`
+	Committed  int64
+	Partitions []clock1
+	Shares     []share
+	Trend      struct {
+		flow
+		Course     course
+		Partitions []pace1
+	}
+	Chart struct {
+		Points []point1
+		Next   point1
+	}
+	BehindSince lag.Instant `json:"behind_since"`
+	TroubleAt   lag.Instant `json:"trouble_at"`
 }
 
-type logHistory struct {
-	Ends      []sample    `json:"ends"`
-	HeldAt    int64       `json:"held_at,omitzero"`
-	HeldSince lag.Instant `json:"held_since,omitzero"`
-	Deletion  deletion    `json:"deletion,omitzero"`
+type clock1 struct {
+	Commit, Base          int64
+	Moved, Noticed        lag.Instant
+	Seen, Anchored, Still bool
+	Window                struct{ From int64 }
+
+	SinceBase    *struct{ From int64 } `json:"since_base"`
+	LastCommit   lag.Instant           `json:"last_commit"`
+	MarkersUntil int64                 `json:"markers_until"`
+	IdleAt       lag.Instant           `json:"idle_at"`
+	WaitStart    lag.Instant           `json:"wait_start"`
+	MoveKnown    bool                  `json:"move_known"`
 }
 
-type sample struct {
-	End   int64       `json:"end"`
-	First lag.Instant `json:"first"`
-	Last  lag.Instant `json:"last"`
+type pace1 struct {
+	Backlog int64
+	Pace    float32
+	Moves   uint8
+	OnLast  uint8 `json:"on_last"`
 }
 
-type deletion struct {
-	Start   int64         `json:"start,omitzero"`
-	Seen    bool          `json:"seen,omitzero"`
-	MovedAt lag.Instant   `json:"moved_at,omitzero"`
-	Step    float64       `json:"step,omitzero"`
-	Period  time.Duration `json:"period,omitzero"`
+type point1 struct {
+	Unix                        int64
+	Backlog, Written, Committed float32
+	Checkpoints, Rebalances     uint16
 }
 
-type group struct {
-	Readers    map[string]*reader `json:"topics"`
-	Membership membership         `json:"membership,omitzero"`
-	Restore    restore            `json:"restore,omitzero"`
-	FirstSeen  lag.Instant        `json:"first_seen,omitzero"`
-	ListedAt   lag.Instant        `json:"listed_at"`
-	Type       string             `json:"type,omitzero"`
-	Committed  bool               `json:"committed,omitzero"`
+// decodeLine1 reads a topic's or a group's line of format 1, and returns it in format 2.
+func decodeLine1(decoder *json.Decoder) (line, error) {
+	var old line1
+	err := decoder.Decode(&old)
+	l, upgraded := &link{saving: true}, line{Name: old.Name}
+	if t := old.Topic; t != nil {
+		upgraded.Topic = &topic{ID: t.ID, Produced: t.Produced}
+		for _, p := range t.Partitions {
+			upgraded.Topic.Partitions = append(upgraded.Topic.Partitions, p.upgrade(l))
+		}
+	}
+	if g := old.Group; g != nil {
+		upgraded.Group, upgraded.Readers = &g.group, map[string]*reader{}
+		for name, r := range g.Topics {
+			upgraded.Readers[name] = r.upgrade(l)
+		}
+	}
+	return upgraded, err
 }
 
-type membership struct {
-	Seen        bool          `json:"seen,omitzero"`
-	Generation  int32         `json:"generation,omitzero"`
-	Fingerprint uint64        `json:"fingerprint,omitzero"`
-	Rebalancing bool          `json:"rebalancing,omitzero"`
-	HadMembers  bool          `json:"had_members,omitzero"`
-	EmptySince  lag.Instant   `json:"empty_since,omitzero"`
-	Rebalances  int64         `json:"rebalances,omitzero"`
-	Recent      []lag.Instant `json:"recent,omitzero"`
+func (h *logHistory1) upgrade(l *link) logHistory {
+	var rows []lag.Sample
+	for _, s := range h.Ends {
+		rows = append(rows, lag.Sample{End: s.End, First: s.First, Last: s.Last})
+	}
+	keepRows(l, &rows, h.Samples.linkRow)
+	return h.logHistory
 }
 
-type restore struct {
-	Left   int64       `json:"left,omitzero"`
-	FellAt lag.Instant `json:"fell_at,omitzero"`
+func (r *reader1) upgrade(l *link) *reader {
+	upgraded := &reader{
+		Measured: measured{ReportedAt: r.ReportedAt, Committed: r.Committed, Shares: r.Shares, Flow: r.Trend.flow},
+		Judged:   judged{Course: r.Trend.Course, BehindSince: r.BehindSince, TroubleAt: r.TroubleAt},
+	}
+
+	clocks := make([]lag.Clock, len(r.Partitions))
+	for i, c := range r.Partitions {
+		clocks[i] = c.upgrade()
+	}
+	for i, p := range r.Trend.Partitions[:min(len(clocks), len(r.Trend.Partitions))] {
+		clocks[i].Pace = lag.Pace{Backlog: p.Backlog, Rate: p.Pace, Moves: p.Moves, OnLast: p.OnLast}
+	}
+	keepRows(l, &clocks, upgraded.Measured.Clocks.linkRow)
+
+	var points []lag.Point
+	for _, p := range append(r.Chart.Points, r.Chart.Next) {
+		points = append(points, lag.Point{
+			Unix: p.Unix, Backlog: p.Backlog, Written: p.Written, Committed: p.Committed, Checkpoints: p.Checkpoints, Rebalances: p.Rebalances,
+		})
+	}
+	keepRows(l, &points, upgraded.Measured.Chart.linkRow)
+	return upgraded
 }
 
-type reader struct {
-	ReportedAt  lag.Instant `json:"reported_at"`
-	Committed   int64       `json:"committed,omitzero"`
-	Partitions  []clock     `json:"partitions"`
-	Shares      []share     `json:"shares,omitzero"`
-	Trend       trend       `json:"trend"`
-	Chart       chart       `json:"chart,omitzero"`
-	BehindSince lag.Instant `json:"behind_since,omitzero"`
-	TroubleAt   lag.Instant `json:"trouble_at,omitzero"`
-}
-
-type clock struct {
-	Commit       int64       `json:"commit"`
-	Moved        lag.Instant `json:"moved,omitzero"`
-	LastCommit   lag.Instant `json:"last_commit,omitzero"`
-	Base         int64       `json:"base,omitzero"`
-	MarkersUntil int64       `json:"markers_until,omitzero"`
-	Window       search      `json:"window"`
-	SinceBase    *search     `json:"since_base,omitzero"`
-	IdleAt       lag.Instant `json:"idle_at,omitzero"`
-	Noticed      lag.Instant `json:"noticed,omitzero"`
-	WaitStart    lag.Instant `json:"wait_start,omitzero"`
-	Seen         bool        `json:"seen,omitzero"`
-	Anchored     bool        `json:"anchored,omitzero"`
-	Still        bool        `json:"still,omitzero"`
-	MoveKnown    bool        `json:"move_known,omitzero"`
-}
-
-// search holds nothing of a record, which is read again after a restart.
-type search struct {
-	From int64 `json:"from,omitzero"`
-}
-
-type share struct {
-	StartOffset int64 `json:"start_offset"`
-	Lag         int64 `json:"lag"`
-	Position    int64 `json:"position"`
-	Seen        bool  `json:"seen,omitzero"`
-}
-
-type trend struct {
-	LookedAt    lag.Instant   `json:"looked_at"`
-	Cycle       time.Duration `json:"cycle"`
-	Watched     time.Duration `json:"watched,omitzero"`
-	Waits       waits         `json:"waits,omitzero"`
-	Course      course        `json:"course,omitzero"`
-	Rewinds     rewinds       `json:"rewinds,omitzero"`
-	Checkpoints []checkpoint  `json:"checkpoints,omitzero"`
-	Partitions  []pace        `json:"partitions"`
-	Written     int64         `json:"written,omitzero"`
-	Read        int64         `json:"read,omitzero"`
-	ReadAt      lag.Instant   `json:"read_at,omitzero"`
-	ReadMean    float64       `json:"read_mean,omitzero"`
-	UsualDelay  time.Duration `json:"usual_delay,omitzero"`
-	Loss        loss          `json:"loss,omitzero"`
-	RestsOnLast int           `json:"rests_on_last,omitzero"`
-	ReachedEnd  bool          `json:"reached_end,omitzero"`
-}
-
-type waits struct {
-	Longest         []wait        `json:"longest,omitzero"`
-	Count           int           `json:"count,omitzero"`
-	Learnt          time.Duration `json:"learnt,omitzero"`
-	Busy            time.Duration `json:"busy,omitzero"`
-	Period          time.Duration `json:"period,omitzero"`
-	PeriodDisproved bool          `json:"period_disproved,omitzero"`
-}
-
-type wait struct {
-	Length time.Duration `json:"length"`
-	End    lag.Instant   `json:"end"`
-	Busy   time.Duration `json:"busy"`
-}
-
-type course struct {
-	Direction int         `json:"direction,omitzero"`
-	Level     int64       `json:"level,omitzero"`
-	LevelAt   lag.Instant `json:"level_at,omitzero"`
-	PeakAt    lag.Instant `json:"peak_at,omitzero"`
-	Pace      float64     `json:"pace,omitzero"`
-	Troughs   troughs     `json:"troughs,omitzero"`
-}
-
-type troughs struct {
-	Climbing bool          `json:"climbing,omitzero"`
-	Extreme  int64         `json:"extreme,omitzero"`
-	Last     int64         `json:"last,omitzero"`
-	At       lag.Instant   `json:"at,omitzero"`
-	Gap      time.Duration `json:"gap,omitzero"`
-	Rises    int           `json:"rises,omitzero"`
-}
-
-type rewinds struct {
-	Count     int           `json:"count,omitzero"`
-	Partition int           `json:"partition,omitzero"`
-	Low       int64         `json:"low,omitzero"`
-	High      int64         `json:"high,omitzero"`
-	At        lag.Instant   `json:"at,omitzero"`
-	Gap       time.Duration `json:"gap,omitzero"`
-}
-
-type checkpoint struct {
-	At      lag.Instant `json:"at"`
-	Seen    lag.Instant `json:"seen"`
-	Backlog int64       `json:"backlog,omitzero"`
-	Read    int64       `json:"read,omitzero"`
-}
-
-type pace struct {
-	Backlog int64   `json:"backlog,omitzero"`
-	Rate    float32 `json:"pace,omitzero"`
-	Moves   uint8   `json:"moves,omitzero"`
-	OnLast  uint8   `json:"on_last,omitzero"`
-}
-
-type loss struct {
-	Total     int64       `json:"total,omitzero"`
-	Recent    int64       `json:"recent,omitzero"`
-	At        lag.Instant `json:"at,omitzero"`
-	Partition int         `json:"partition,omitzero"`
-	Trimmed   bool        `json:"trimmed,omitzero"`
-	Retention bool        `json:"retention,omitzero"`
-}
-
-type chart struct {
-	Points []point `json:"points,omitzero"`
-	Next   point   `json:"next,omitzero"`
-}
-
-type point struct {
-	Unix        int64   `json:"unix"`
-	Backlog     float32 `json:"backlog,omitzero"`
-	Written     float32 `json:"written,omitzero"`
-	Committed   float32 `json:"committed,omitzero"`
-	Checkpoints uint16  `json:"checkpoints,omitzero"`
-	Rebalances  uint16  `json:"rebalances,omitzero"`
+func (c *clock1) upgrade() lag.Clock {
+	clock := lag.Clock{
+		Commit: c.Commit, Moved: c.Moved, LastCommit: c.LastCommit, Base: c.Base, MarkersUntil: c.MarkersUntil, Window: lag.Search{From: c.Window.From},
+		IdleAt: c.IdleAt, Noticed: c.Noticed, WaitStart: c.WaitStart, Seen: c.Seen, Anchored: c.Anchored, Still: c.Still, MoveKnown: c.MoveKnown,
+	}
+	if c.SinceBase != nil {
+		clock.SinceBase = &lag.Search{From: c.SinceBase.From}
+	}
+	return clock
 }
