@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -217,4 +218,25 @@ func TestAMemberThatMayBeStuckOnItsFirstRecordIsNotOK(t *testing.T) {
 			want(t, name+", after a commit", topic.Level() == alerts.OK && topic.Complete(), true)
 		})
 	}
+}
+
+func TestNothingWaitsOnAPartitionThatIsNotTheConsumers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var end int64
+		c := New(sourceFunc(func() *lag.Reading {
+			end += 1000
+			return &lag.Reading{
+				Logs: map[string]*lag.Log{"t": {Partitions: slices.Repeat([]lag.LogPartition{{Stable: end, End: end}}, 2)}},
+				Groups: []lag.GroupReading{{
+					Name: "g", NoMembership: true, Unassigned: map[string][]int{"t": {0}}, Commits: map[string][]lag.Commit{"t": {{Offset: lag.NoCommit}, {Offset: end}}},
+				}},
+			}
+		}), Settings{Policy: alerts.Learning()}, nil)
+		for range time.Hour / interval {
+			if topic := c.Collect(t.Context()).Groups[0].Topics[0]; topic.LagSum != 0 || topic.Level() != alerts.OK || !topic.Complete() {
+				t.Fatalf("lag %d, findings %v, complete: %v", topic.LagSum, topic.Findings, topic.Complete())
+			}
+			time.Sleep(interval)
+		}
+	})
 }

@@ -53,9 +53,12 @@ func (m *Meter) measureTopic(t *Measurement, topic string) {
 		if p.Committed() && (!g.TimesPending || !clock.Still || !commit.Time.IsZero()) {
 			p.LastCommit = clock.LastCommit
 		}
-		if measurable {
+		switch {
+		case g.ignores(topic, i):
+			p.Lag, p.Window, p.Age, p.Overdue, p.Delay = 0, 0, 0, 0, 0
+		case measurable:
 			m.measurePartition(t, p, clock, &r.Topic.Partitions[i])
-		} else {
+		default:
 			t.Delay = Unknown
 		}
 		if i < len(reported) {

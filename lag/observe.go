@@ -66,6 +66,10 @@ func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committ
 	startsAtLatest := consumer.startsAtLatest(g)
 	for i := range r.clocks {
 		clock, commit := &r.clocks[i], &r.commits[i]
+		if g.ignores(topic, i) {
+			*clock = Clock{Commit: NoCommit}
+			continue
+		}
 		o, measurable := offsetsOf(&log.Partitions[i], commit)
 		isolation := consumer.isolationAt(o)
 		if commit.Offset != Unknown {

@@ -3,6 +3,7 @@ package lag
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -130,6 +131,9 @@ type GroupReading struct {
 	// begun and is not committed yet, or Unknown. It is nil for kinds without batches.
 	InFlight map[string][]int64
 
+	// Unassigned has, by topic, the partitions that the consumer is known not to read. Nothing waits there.
+	Unassigned map[string][]int
+
 	LeftToRestore *int64     // changelog records that a Streams group has still to restore
 	Connector     *Connector // the Kafka Connect connector that runs the group
 
@@ -170,6 +174,10 @@ type Connector struct {
 // Memberless reports whether the group is known to have no members. A group
 // that cannot be described may still be listed as empty.
 func (g *GroupReading) Memberless() bool { return g.Members == 0 || g.State == "Empty" }
+
+func (g *GroupReading) ignores(topic string, partition int) bool {
+	return g.Unassigned != nil && slices.Contains(g.Unassigned[topic], partition)
+}
 
 // Commit is one group's checkpoint in one partition.
 type Commit struct {

@@ -29,7 +29,8 @@ type Kind struct {
 	scope kafka.Scope
 	roots []*root
 
-	recalled []string // queries from before a restart, until every root has been searched
+	sightings sightings
+	recalled  []string // queries from before a restart, until every root has been searched
 }
 
 // New takes roots as ParseRoot returns them, and reads nothing yet. With no roots it returns nil.
@@ -68,6 +69,7 @@ func (k *Kind) Read(ctx context.Context, c *kafka.Cycle) (found kafka.Checkpoint
 	named := k.nameQueries(c)
 	k.eachRoot(func(r *root) { r.poll.Refresh(ctx, k.scope.Exhaustive) })
 
+	k.sightings.nextCycle()
 	var missing, searchErr error
 	add := func(g lag.GroupReading) {
 		if missing == nil && !errors.Is(g.Err, errors.ErrUnsupported) {
@@ -142,10 +144,12 @@ func newGroup(name string, err error) lag.GroupReading {
 func (k *Kind) group(c *kafka.Cycle, name string, p progress) lag.GroupReading {
 	g := newGroup(name, nil)
 	g.Commits, g.InFlight, g.CommitPeriods = map[string][]lag.Commit{}, map[string][]int64{}, map[string]time.Duration{}
+	g.Unassigned = map[string][]int{}
 	topics := p.topics()
 	for _, topic := range topics {
 		if commits := c.NoCommits(topic); commits != nil {
 			g.Commits[topic], g.InFlight[topic] = commits, p.fill(topic, commits)
+			g.Unassigned[topic] = k.sightings.unassigned(topic, commits, p)
 			if p.period > 0 {
 				g.CommitPeriods[topic] = p.period
 			}
