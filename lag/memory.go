@@ -28,6 +28,7 @@ type GroupMemory struct {
 	Readers    map[string]*Reader // by topic
 	Membership Membership
 	Restore    Restore
+	Outputs    []KnownOutput // in order
 
 	FirstSeen, ListedAt Instant
 	Type                string

@@ -15,6 +15,7 @@ func (m *Meter) observeGroup(g *GroupReading) {
 	seen.Type = g.Type
 	seen.Membership.observe(g, now)
 	seen.Restore.observe(g.LeftToRestore, now)
+	seen.observeOutputs(g, m.look.Logs, now)
 
 	for topic, r := range seen.Readers {
 		if r.Topic != m.Topics[topic] {

@@ -137,15 +137,18 @@ type GroupReading struct {
 	LeftToRestore *int64     // changelog records that a Streams group has still to restore
 	Connector     *Connector // the Kafka Connect connector that runs the group
 
-	Coordinator *int32   // the broker that lists the group; nil when none does, or the kind has none
-	WritesTo    []Output // the topics that it is known to write, in order
+	Coordinator *int32 // the broker that lists the group; nil when none does, or the kind has none
+
+	WritesTo       []Output // what this reading shows of the topics that it writes. A Meter remembers them
+	SharesProducer bool     // one of its producers also commits for another group, which voids what they showed
 }
 
 // Output is a topic that a group writes.
 type Output struct {
 	Cluster string // empty for the group's own
 	Topic   string
-	From    string // the one input that feeds it; empty when any may
+	From    string  // the one input that feeds it; empty when any may
+	Written Instant // the last write; 0 in a Reading for one that is known without a write
 }
 
 // IsConsumerGroup reports whether groups of a Type keep their commits in __consumer_offsets.

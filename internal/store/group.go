@@ -8,6 +8,7 @@ import (
 type group struct {
 	Membership membership  `json:"membership,omitzero"`
 	Restore    restore     `json:"restore,omitzero"`
+	Outputs    []output    `json:"outputs,omitzero"`
 	FirstSeen  lag.Instant `json:"first_seen,omitzero"`
 	ListedAt   lag.Instant `json:"listed_at,omitzero"`
 	Type       string      `json:"type,omitzero"`
@@ -17,6 +18,7 @@ type group struct {
 func (s *group) link(l *link, w *lag.GroupMemory) {
 	s.Membership.link(l, &w.Membership)
 	s.Restore.link(l, &w.Restore)
+	keepEach(l, &s.Outputs, &w.Outputs, (*output).link)
 	keep(l, &s.FirstSeen, &w.FirstSeen)
 	keep(l, &s.ListedAt, &w.ListedAt)
 	keep(l, &s.Type, &w.Type)
@@ -53,4 +55,20 @@ type restore struct {
 func (s *restore) link(l *link, w *lag.Restore) {
 	keep(l, &s.Left, &w.Left)
 	keep(l, &s.FellAt, &w.FellAt)
+}
+
+type output struct {
+	Cluster string      `json:"cluster,omitzero"`
+	Topic   string      `json:"topic"`
+	TopicID string      `json:"topic_id,omitzero"`
+	From    string      `json:"from,omitzero"`
+	Written lag.Instant `json:"written"`
+}
+
+func (s *output) link(l *link, w *lag.KnownOutput) {
+	keep(l, &s.Cluster, &w.Cluster)
+	keep(l, &s.Topic, &w.Topic)
+	keep(l, &s.TopicID, &w.TopicID)
+	keep(l, &s.From, &w.From)
+	keep(l, &s.Written, &w.Written)
 }

@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"maps"
 	"sync"
-	"time"
 
 	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/lag"
@@ -51,10 +50,9 @@ type Scope struct {
 // Source is a lag.Source for one Kafka cluster, and a prometheus.Collector
 // of its own requests and errors.
 type Source struct {
-	env     Env
-	logs    *logs.Reader
-	kinds   []Kind
-	outputs outputs
+	env   Env
+	logs  *logs.Reader
+	kinds []Kind
 
 	// From Read until Peek.
 	cluster *logs.Cluster
@@ -69,7 +67,7 @@ func New(options Options, scope Scope, log *slog.Logger) *Source {
 	if scope.Shard.Count > 1 {
 		reading.OwnsTopic = scope.Shard.HasTopic
 	}
-	return &Source{env: env, outputs: outputs{}, logs: logs.NewReader(env.Pool, env.Errors, reading)}
+	return &Source{env: env, logs: logs.NewReader(env.Pool, env.Errors, reading)}
 }
 
 // Env returns what a kind of this source is made from.
@@ -148,8 +146,7 @@ func (s *Source) Read(ctx context.Context) (*lag.Reading, error) {
 			maps.Copy(producers, transactor.Producers())
 		}
 	}
-	s.outputs.add(s.logs.ReadProducers(ctx, cluster, producers), r.Logs)
-	s.outputs.report(r, time.Now())
+	s.readOutputs(ctx, cluster, r.Groups, producers)
 	s.cluster, s.reading = cluster, r
 	return r, nil
 }

@@ -29,8 +29,8 @@ type Write struct {
 // producerCache remembers which partitions were described, so that few need it again.
 type producerCache struct {
 	mu         sync.Mutex
-	groupsOf   map[int64][]string // by producer id
-	newestAt   time.Time          // when a producer last joined groupsOf
+	groupOf    map[int64]string // by producer id
+	newestAt   time.Time        // when a producer last joined groupOf
 	partitions map[partitionKey]*describedPartition
 }
 
@@ -44,12 +44,12 @@ type describedPartition struct {
 	openedBy *int64 // the answer
 }
 
-// ReadProducers takes the ids of the producers that commit for each group, and returns where it finds
+// ReadProducers takes the group that each producer commits for, and returns where it finds
 // them writing. It also sets Log.OpenedBy. It needs Read on a topic, and says nothing of one without.
 // Each broker gets one request at most, and none unless there is something to find out.
-func (r *Reader) ReadProducers(ctx context.Context, c *Cluster, byGroup map[string][]int64) (writes []Write) {
+func (r *Reader) ReadProducers(ctx context.Context, c *Cluster, groupOf map[int64]string) (writes []Write) {
 	cache := &r.producers
-	cache.begin(c, byGroup)
+	cache.begin(c, groupOf)
 	c.EachBroker(ctx, stageProducers, func(ctx context.Context, b *Broker) error {
 		due := cache.due(c, b, r.options.Exhaustive)
 		if len(due) == 0 {
@@ -81,16 +81,13 @@ func (r *Reader) ReadProducers(ctx context.Context, c *Cluster, byGroup map[stri
 	return writes
 }
 
-func (cache *producerCache) begin(c *Cluster, byGroup map[string][]int64) {
-	groupsOf := map[int64][]string{}
-	for group, producers := range byGroup {
-		for _, id := range producers {
-			if groupsOf[id] = append(groupsOf[id], group); !slices.Contains(cache.groupsOf[id], group) {
-				cache.newestAt = time.Now()
-			}
+func (cache *producerCache) begin(c *Cluster, groupOf map[int64]string) {
+	for id := range groupOf {
+		if _, known := cache.groupOf[id]; !known {
+			cache.newestAt = time.Now()
 		}
 	}
-	if cache.groupsOf = groupsOf; cache.partitions == nil {
+	if cache.groupOf = groupOf; cache.partitions == nil {
 		cache.partitions = map[partitionKey]*describedPartition{}
 	}
 	maps.DeleteFunc(cache.partitions, func(key partitionKey, p *describedPartition) bool {
@@ -98,7 +95,7 @@ func (cache *producerCache) begin(c *Cluster, byGroup map[string][]int64) {
 		if log == nil || log.ID != p.topicID || int(key.id) >= len(log.Partitions) {
 			return true
 		}
-		return len(groupsOf) == 0 && !isHeld(&log.Partitions[key.id])
+		return len(groupOf) == 0 && !isHeld(&log.Partitions[key.id])
 	})
 }
 
@@ -113,7 +110,7 @@ func (cache *producerCache) due(c *Cluster, b *Broker, onlyCycle bool) []partiti
 	for name, log := range c.Logs {
 		for i := range log.Partitions {
 			now, key := &log.Partitions[i], partitionKey{name, int32(i)}
-			if now.Leader != b.ID || name == OffsetsTopic || (len(cache.groupsOf) == 0 && !isHeld(now)) {
+			if now.Leader != b.ID || name == OffsetsTopic || (len(cache.groupOf) == 0 && !isHeld(now)) {
 				continue
 			}
 			p := cache.partitions[key]
@@ -133,7 +130,7 @@ func (cache *producerCache) due(c *Cluster, b *Broker, onlyCycle bool) []partiti
 			switch {
 			case isHeld(now) && stands && !p.asked:
 				held = append(held, key)
-			case len(cache.groupsOf) == 0 || now.End == 0:
+			case len(cache.groupOf) == 0 || now.End == 0:
 			case p.at.Before(cache.newestAt), grown && (p.end == 0 || time.Since(p.at) >= refreshAfter):
 				written = append(written, key)
 			}
@@ -174,7 +171,7 @@ func (cache *producerCache) take(c *Cluster, topic string, reply *kmsg.DescribeP
 				p.openedBy = new(producer.ProducerID)
 			}
 		}
-		for _, group := range cache.groupsOf[producer.ProducerID] {
+		if group, commits := cache.groupOf[producer.ProducerID]; commits {
 			writes = append(writes, Write{group, topic, at})
 		}
 	}
