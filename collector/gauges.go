@@ -59,6 +59,13 @@ var essentialGauges = []gauge[GroupTopic]{
 var exceptionGauges = []gauge[GroupTopic]{
 	{groupPrefix + "drain_seconds", "Time until the backlog is gone, at the pace at which it shrinks; 0 when nothing waits.",
 		func(t *GroupTopic) float64 { return seconds(t.Drain) }},
+	{groupPrefix + "capacity_records_per_second", "The pace that it has sustained with a backlog, at its present number of members.",
+		func(t *GroupTopic) float64 {
+			if t.Capacity == nil || (t.detail == fewSeries && !t.Capacity.Busy) {
+				return lag.Unknown
+			}
+			return t.Capacity.Rate
+		}},
 	{groupPrefix + "unmeasured_partitions", "Partitions whose offsets are unknown.",
 		func(t *GroupTopic) float64 { return float64(t.Unmeasured) }},
 	{groupPrefix + "estimated_partitions", "Partitions whose first waiting record was not read.",
@@ -127,6 +134,8 @@ var thresholdGauges = []struct {
 var groupGauges = []gauge[Group]{
 	{groupPrefix + "members", "Live members.",
 		func(g *Group) float64 { return float64(g.Members) }},
+	{groupPrefix + "members_needed", "Members that would keep up, and drain the backlog within 30 minutes.",
+		func(g *Group) float64 { return float64(g.MembersNeeded()) }},
 	{groupPrefix + "offsets_expiry_timestamp_seconds", "The earliest that the broker may drop the commits of a group with no members.",
 		func(g *Group) float64 { return timestamp(lag.At(g.OffsetsExpire)) }},
 	{groupPrefix + "restore_records", "Changelog records that a Streams group has left to restore.",

@@ -87,6 +87,16 @@ func (g *Group) Level() alerts.Level {
 	return level
 }
 
+// MembersNeeded is how many members would keep up and drain the backlog in time.
+// It is Unknown until the group has been behind, and where more would not help.
+func (g *Group) MembersNeeded() int {
+	var needed judge.MembersNeeded
+	for i := range g.Topics {
+		needed.Add(&g.Topics[i].Progress, &g.Topics[i].Verdict)
+	}
+	return needed.Result(g.Members)
+}
+
 // Unpacked returns the group with the Partitions of each topic filled in. That
 // is a copy at the granularity Automatic, where a snapshot keeps them packed.
 func (g *Group) Unpacked() *Group {

@@ -22,6 +22,7 @@ type Reader struct {
 	Waits     baseline.Waits
 	Signal    signal.Memory
 	TroubleAt lag.Instant // when it last had a finding
+	Capacity  baseline.Capacity
 
 	book     *alerts.Rulebook // where rules came from
 	rules    *alerts.Rules
@@ -98,6 +99,7 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, abandoned bool, brokers []l
 	if len(findings) > 0 {
 		v.Diagnosis, r.TroubleAt = cause.Diagnose(s, findings, brokers), t.Now
 	}
+	v.Capacity = size(s, &r.Capacity, &v)
 	r.advice, r.patience = r.advice.renewed(&v, t.Now), signal.Patience(r.rules, s.Habits)
 	v.Advice, v.TroubleAt = r.advice, r.TroubleAt
 	return v

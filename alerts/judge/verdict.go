@@ -28,6 +28,8 @@ type Verdict struct {
 	Advice    *Advice          // nil unless there are findings
 	TroubleAt lag.Instant      // when there last were
 
+	Capacity *baseline.Sizing // nil until it has been behind
+
 	Routing alerts.Routing
 	Detail  bool // an override asks for every series
 }

@@ -16,6 +16,8 @@ type judged struct {
 	UsualDelay  time.Duration `json:"usual_delay,omitzero"`
 	BehindSince lag.Instant   `json:"behind_since,omitzero"`
 	TroubleAt   lag.Instant   `json:"trouble_at,omitzero"`
+
+	Capacity capacity `json:"capacity,omitzero"`
 }
 
 func (s *judged) link(l *link, w *judge.Reader) {
@@ -24,6 +26,7 @@ func (s *judged) link(l *link, w *judge.Reader) {
 	keep(l, &s.UsualDelay, &w.Signal.UsualDelay)
 	keep(l, &s.BehindSince, &w.Signal.BehindSince)
 	keep(l, &s.TroubleAt, &w.TroubleAt)
+	s.Capacity.link(l, &w.Capacity)
 }
 
 type waits struct {
