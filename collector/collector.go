@@ -26,6 +26,7 @@ type Collector struct {
 	source   lag.Source
 	settings atomic.Pointer[Settings]
 	latest   atomic.Pointer[Snapshot]
+	teacher  atomic.Pointer[Teacher]
 
 	measuring sync.Mutex // guards the memory of these two
 	meter     lag.Meter
@@ -93,6 +94,7 @@ func (c *Collector) Run(ctx context.Context, published func()) {
 // Collect runs one cycle and publishes its snapshot. Do not call it beside Run,
 // or from two goroutines.
 func (c *Collector) Collect(ctx context.Context) *Snapshot {
+	c.takeLessons()
 	settings := c.settings.Load()
 	began := settings.now()
 	cycleCtx, cancel := context.WithTimeout(ctx, cmp.Or(settings.Timeout, max(settings.Interval, time.Second)))

@@ -15,6 +15,7 @@ import (
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/lagwatch/lagwatch/internal/cli/config"
+	"github.com/lagwatch/lagwatch/internal/cli/replay"
 	"github.com/lagwatch/lagwatch/internal/report"
 	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
@@ -31,6 +32,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags, err := config.Parse(args, stdout)
 	if err != nil {
 		return fail(stderr, exitUnknown, fmt.Errorf("%w (see --help)", err))
+	}
+	if _, err := replay.NewClient(flags.Prometheus); err != nil {
+		return fail(stderr, exitUnknown, err)
 	}
 	if flags.Backtest != nil {
 		return runBacktest(ctx, flags, stdout, stderr)

@@ -6,14 +6,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
-	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
-	promconfig "github.com/prometheus/common/config"
-
-	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
-	"github.com/lagwatch/lagwatch/internal/source/prometheus"
+	"github.com/lagwatch/lagwatch/internal/cli/replay"
 )
 
 // runBacktest replays history from Prometheus, and returns the exit code.
@@ -23,26 +18,16 @@ func runBacktest(ctx context.Context, flags *config.Flags, stdout, stderr io.Wri
 	if err != nil {
 		return fail(stderr, exitUnknown, err)
 	}
-	client, err := prometheusAPI(b)
-	if err != nil {
-		return fail(stderr, exitUnknown, err)
-	}
 	if flags.ConfigCheck {
 		_, _ = fmt.Fprintln(stdout, "The configuration is valid.")
 		return 0
 	}
 
 	shown := newProgress(stderr)
-	result, err := backtest.Run(ctx, prometheus.Options{
-		API: client, From: b.From, To: b.To, Selector: b.Selector, ClusterLabels: b.ClusterLabels,
-		Scope: func(name string) prometheus.Scope {
-			c := clusterNamed(name)
-			return prometheus.Scope{Name: name, Interval: c.Settings.Interval, Expected: c.Settings.Policy.Expected, Groups: c.Groups.Allows, Topics: c.Topics.Allows}
-		},
-	}, func(name string) collector.Settings { return clusterNamed(name).Settings }, func(reached time.Time) {
+	result, err := backtest.Run(ctx, replay.Options{Prometheus: flags.Prometheus, From: b.From, To: b.To, Named: clusterNamed, Reached: func(reached time.Time) {
 		share := reached.Sub(b.From).Seconds() / b.To.Sub(b.From).Seconds()
 		shown.show(fmt.Sprintf("Replayed %.0f%%, up to %s UTC", 100*share, reached.UTC().Format(time.DateTime)))
-	})
+	}})
 	shown.clear()
 	switch {
 	case err != nil:
@@ -55,23 +40,4 @@ func runBacktest(ctx context.Context, flags *config.Flags, stdout, stderr io.Wri
 		return fail(stderr, exitUnknown, err)
 	}
 	return 0
-}
-
-func prometheusAPI(b *config.Backtest) (v1.API, error) {
-	settings := &promconfig.DefaultHTTPClientConfig
-	if b.HTTPConfigFile != "" {
-		var err error
-		if settings, _, err = promconfig.LoadHTTPConfigFile(b.HTTPConfigFile); err != nil {
-			return nil, fmt.Errorf("--prometheus.http-config-file: %w", err)
-		}
-	}
-	httpClient, err := promconfig.NewClientFromConfig(*settings, "lagwatch")
-	if err != nil {
-		return nil, fmt.Errorf("--prometheus.http-config-file: %w", err)
-	}
-	client, err := api.NewClient(api.Config{Address: b.URL, Client: httpClient})
-	if err != nil {
-		return nil, fmt.Errorf("--prometheus.url: %w", err)
-	}
-	return v1.NewAPI(client), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/collector/exposition"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
+	"github.com/lagwatch/lagwatch/internal/cli/warm"
 	"github.com/lagwatch/lagwatch/internal/compat"
 	"github.com/lagwatch/lagwatch/internal/store"
 )
@@ -26,6 +27,7 @@ type exporter struct {
 	watchers  []*watcher
 	closing   sync.WaitGroup // for watchers that a reload removed
 	state     *store.File    // nil with --state.file=off
+	warm      *warm.Start    // nil without --prometheus.url
 	published chan struct{}
 	hinted    bool
 
@@ -50,6 +52,7 @@ func newExporter(flags *config.Flags, watchers []*watcher, log *slog.Logger) *ex
 	e.process.MustRegister(e.reloaded, version.NewCollector("lagwatch"),
 		version.NewCollector("kafka_exporter"), // the variables of Strimzi's older dashboards read it
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	e.warm = warm.New(flags.Prometheus, log, e.process)
 	e.openState()
 	return e
 }
@@ -64,6 +67,15 @@ func (e *exporter) start(ctx context.Context, w *watcher) {
 			e.runAndSave(ctx, w)
 		}
 	})
+}
+
+// warmUp has the watchers learn from Prometheus, in the background.
+func (e *exporter) warmUp(ctx context.Context, watchers []*watcher) {
+	var pupils []warm.Pupil
+	for _, w := range watchers {
+		pupils = append(pupils, warm.Pupil{Cluster: w.cluster, Collector: w.Collector})
+	}
+	e.warm.Teach(ctx, pupils)
 }
 
 func (e *exporter) close() {

@@ -78,6 +78,7 @@ func (e *exporter) switchTo(ctx context.Context, clusters []config.Cluster) erro
 			w.Configure(clusters[i].Settings)
 		}
 	}
+	e.warmUp(ctx, opened)
 	removed := slices.DeleteFunc(e.watchers, func(w *watcher) bool { return slices.Contains(next, w) })
 	e.closing.Go(func() { closeAll(removed) }) // one may be waiting for a slow broker
 	e.watchers = next

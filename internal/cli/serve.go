@@ -38,6 +38,7 @@ func serve(ctx context.Context, flags *config.Flags, watchers []*watcher, log *s
 	for _, w := range watchers {
 		e.start(ctx, w)
 	}
+	e.warmUp(ctx, watchers)
 
 	server := &http.Server{
 		Handler:           web.Handler(web.Options{Snapshots: e.snapshots, Metrics: e.body, MetricsPath: flags.Web.MetricsPath}),

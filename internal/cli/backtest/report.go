@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/internal/cli/replay"
 	"github.com/lagwatch/lagwatch/internal/firing"
 	"github.com/lagwatch/lagwatch/internal/source/prometheus"
 )
@@ -63,32 +64,22 @@ type Totals struct {
 	GroupsPaged int `json:"groups_paged"`
 }
 
-func newReport(o prometheus.Options, c *prometheus.History, lanes map[*prometheus.Lane]*lane) *Report {
-	report := &Report{From: second(o.From), To: second(o.To), Alerts: []Alert{}, Suggestions: []Suggestion{}, Notes: append([]string{}, c.Notes()...)}
-	slices.SortFunc(c.Clusters, func(a, b *prometheus.Cluster) int { return cmp.Compare(a.Name, b.Name) })
-	for _, r := range c.Clusters {
+func newReport(o replay.Options, notes []string, clusters []*record) *Report {
+	report := &Report{From: second(o.From), To: second(o.To), Alerts: []Alert{}, Suggestions: []Suggestion{}, Notes: append([]string{}, notes...)}
+	slices.SortFunc(clusters, func(a, b *record) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.First, b.First)) })
+	for _, r := range clusters {
 		// A name that is made up from a target's labels would match nothing in the exporter.
-		report.add(r, lanes, r.Declared && len(c.Clusters) > 1)
+		report.add(r, r.Declared && len(clusters) > 1)
 	}
 	slices.SortStableFunc(report.Alerts, func(a, b Alert) int { return a.From.Compare(b.From) })
 	report.Config = configFile(report.Suggestions)
 	return report
 }
 
-func (report *Report) add(r *prometheus.Cluster, lanes map[*prometheus.Lane]*lane, matchCluster bool) {
-	groups, pagedGroups, pagedTopics := map[string]bool{}, map[string]bool{}, map[groupTopic]bool{}
-	var all []firing.Alert
-	for _, source := range r.Lanes() {
-		l := lanes[source]
-		for key := range l.habits {
-			groups[key.group] = true
-		}
-		all = append(all, l.tracker.Alerts()...)
-	}
-	slices.SortFunc(all, firing.Compare)
-	for _, fired := range all {
-		l := lanes[r.LaneOf(fired.Group)]
-		report.Alerts = append(report.Alerts, l.alert(fired))
+func (report *Report) add(r *record, matchCluster bool) {
+	pagedGroups, pagedTopics := map[string]bool{}, map[groupTopic]bool{}
+	for _, fired := range r.tracker.Alerts() {
+		report.Alerts = append(report.Alerts, r.alert(fired))
 		if fired.Level != alerts.Page {
 			report.Totals.Warnings++
 			continue
@@ -96,7 +87,7 @@ func (report *Report) add(r *prometheus.Cluster, lanes map[*prometheus.Lane]*lan
 		report.Totals.Pages++
 		if key := (groupTopic{fired.Group, fired.Topic}); !pagedTopics[key] {
 			pagedGroups[key.group], pagedTopics[key] = true, true
-			s, ok := l.suggest(key)
+			s, ok := r.suggest(key)
 			if matchCluster {
 				s.Cluster = r.Name
 			}
@@ -105,19 +96,20 @@ func (report *Report) add(r *prometheus.Cluster, lanes map[*prometheus.Lane]*lan
 			}
 		}
 	}
-	report.Totals.Groups += len(groups)
+	report.Notes = append(report.Notes, r.Notes()...)
+	report.Totals.Groups += r.Measured()
 	report.Totals.GroupsPaged += len(pagedGroups)
 	report.Clusters = append(report.Clusters, Coverage{
-		Name: r.Name, Groups: len(groups), From: second(r.First.Time()), To: second(r.At.Time()), Step: r.Step.Seconds(), Gaps: append([]prometheus.Gap{}, r.Gaps...),
+		Name: r.Name, Groups: r.Measured(), From: second(r.First.Time()), To: second(r.At.Time()), Step: r.Step.Seconds(), Gaps: append([]prometheus.Gap{}, r.Gaps...),
 	})
 }
 
-func (l *lane) alert(a firing.Alert) Alert {
-	h := l.habits[groupTopic{a.Group, a.Topic}]
+func (r *record) alert(a firing.Alert) Alert {
+	h := r.habits[groupTopic{a.Group, a.Topic}]
 	return Alert{
-		Cluster: l.settings.Cluster, Group: a.Group, Topic: a.Topic, Signal: a.Signal, Verdict: a.Level.String(),
+		Cluster: r.Name, Group: a.Group, Topic: a.Topic, Signal: a.Signal, Verdict: a.Level.String(),
 		Cause: cmp.Or(a.Diagnosis.Cause, alerts.CauseUnknown), From: second(a.From), To: second(a.To), Open: a.Open,
-		Learning: l.settings.Policy.Trends && h != nil && a.From.Sub(h.first.Time()) < learningTime,
+		Learning: r.Settings.Policy.Trends && h != nil && a.From.Sub(h.first.Time()) < learningTime,
 		Reason:   a.Finding.String(), Learnt: a.Learnt, Labels: a.Routing.Labels,
 		Evidence: a.Diagnosis.Evidence, NextStep: a.Diagnosis.NextStep, Command: a.Diagnosis.Command,
 	}

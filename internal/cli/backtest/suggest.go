@@ -36,25 +36,25 @@ type run struct {
 	waited time.Duration
 }
 
-func (l *lane) watchHabits(snapshot *collector.Snapshot) {
+func (r *record) watchHabits(snapshot *collector.Snapshot) {
 	for i := range snapshot.Groups {
 		group := &snapshot.Groups[i]
 		for j := range group.Topics {
 			topic := &group.Topics[j]
-			if topic.Unmeasured == len(topic.Partitions) || l.InHole(group.Name, topic.Topic) {
+			if topic.Unmeasured == len(topic.Partitions) || r.InHole(group.Name, topic.Topic) {
 				continue
 			}
 			key := groupTopic{group.Name, topic.Topic}
-			h := l.habits[key]
+			h := r.habits[key]
 			if h == nil {
-				h = &habit{first: l.At}
-				l.habits[key] = h
+				h = &habit{first: r.At}
+				r.habits[key] = h
 			}
 			overdue := max(0, topic.MaxOverdue)
 			if h.overdue >= longWait && overdue < longWait {
-				h.runs = append(h.runs[max(0, len(h.runs)-keptRuns):], run{l.At, h.overdue})
+				h.runs = append(h.runs[max(0, len(h.runs)-keptRuns):], run{r.At, h.overdue})
 			}
-			h.last, h.overdue, h.moved = l.At, overdue, h.moved || topic.Committed > 0
+			h.last, h.overdue, h.moved = r.At, overdue, h.moved || topic.Committed > 0
 		}
 	}
 }
@@ -96,8 +96,8 @@ type Suggestion struct {
 }
 
 // suggest is for a group that paged on a topic.
-func (l *lane) suggest(key groupTopic) (s Suggestion, ok bool) {
-	h, settings := l.habits[key], &l.settings
+func (r *record) suggest(key groupTopic) (s Suggestion, ok bool) {
+	h, settings := r.habits[key], &r.Settings
 	decided := slices.ContainsFunc(settings.Policy.Overrides, func(o alerts.Override) bool {
 		return (o.RunsEvery != nil || o.MaxLevel != nil) && o.Match.Matches(settings.Cluster, key.group, key.topic)
 	})

@@ -13,18 +13,14 @@ import (
 
 // Backtest holds the flags of the backtest command.
 type Backtest struct {
-	URL            string
-	HTTPConfigFile string // Prometheus's HTTP client config; empty for none
-	Selector       string // label matchers without their braces; may be empty
-	ClusterLabels  []string
-	From, To       time.Time
-	JSON           bool
+	From, To time.Time
+	JSON     bool
 }
 
 // addBacktestCommand sets *chosen if that command is the one given.
 func addBacktestCommand(app *kingpin.Application, chosen **Backtest) {
 	b, now := &Backtest{}, time.Now()
-	command := app.Command("backtest", "Replay the offsets that Prometheus has kept, and print the alerts that would have fired.")
+	command := app.Command("backtest", "Replay the offsets at --prometheus.url, and print the incidents that would have paged or warned.")
 	command.Action(func(*kingpin.ParseContext) error {
 		*chosen = b
 		if !b.From.Before(b.To) {
@@ -32,29 +28,9 @@ func addBacktestCommand(app *kingpin.Application, chosen **Backtest) {
 		}
 		return nil
 	})
-	bind(command.Flag("prometheus.url", "The address of Prometheus, or of a server with its query API.").Required().PlaceHolder("URL"), &b.URL, parsePrometheusURL)
-	bind(command.Flag("prometheus.http-config-file", "A file with Prometheus's HTTP client settings, for TLS and logins.").PlaceHolder("FILE"), &b.HTTPConfigFile, parseText)
-	bind(command.Flag("prometheus.selector", `Read only series with these labels, such as job="kafka".`).PlaceHolder("MATCHERS"), &b.Selector, parseSelector)
-	bindRepeated(command.Flag("prometheus.cluster-label", "A label that tells clusters apart. Repeatable. Default: kafka_cluster, or else the target's labels.").
-		PlaceHolder("NAME"), &b.ClusterLabels, parseList)
 	bind(command.Flag("from", "Where to begin: a time in RFC 3339, or a time ago such as 7d.").Required().PlaceHolder("TIME"), &b.From, momentParser(now))
 	bind(command.Flag("to", "Where to end, written as for --from.").Default("now"), &b.To, momentParser(now))
 	bind(command.Flag("output", "table or json.").Default("table"), &b.JSON, oneOf(map[string]bool{"table": false, "json": true}))
-}
-
-// parsePrometheusURL takes a bare host and port as plain HTTP.
-func parsePrometheusURL(text string) (string, error) {
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
-	return parseWebURL(text)
-}
-
-func parseSelector(text string) (string, error) {
-	if strings.HasPrefix(text, "{") {
-		text = strings.TrimSuffix(text[1:], "}")
-	}
-	return strings.Trim(text, " ,"), nil
 }
 
 // momentParser reads a time, or how long before now it was. A time without a zone is refused, since it is ambiguous.

@@ -34,6 +34,7 @@ type Flags struct {
 	StateFile   string // empty for the default
 	NoState     bool
 	Web         Web
+	Prometheus  Prometheus
 	Labels      map[string]string // for every series
 	Log         promslog.Config
 	Notes       []string // what was accepted but has no effect; Clusters adds to it
@@ -99,6 +100,7 @@ func (f *Flags) commandLine(out io.Writer) (*kingpin.Application, *compat.Flags,
 	f.addAlertFlags(app)
 	f.kinds.add(app)
 	f.addDataHubFlags(app)
+	f.Prometheus.add(app)
 	f.addProcessFlags(app)
 	legacy := compat.AddFlags(app)
 	app.Command("serve", "Collect in the background, and serve the gauges and a status page.").Default()
@@ -121,6 +123,9 @@ func addCheckCommand(app *kingpin.Application) *Check {
 // finish validates and combines flags that depend on each other.
 func (f *Flags) finish(legacy *compat.Flags) (err error) {
 	if err := f.setThresholds(); err != nil {
+		return err
+	}
+	if err := f.Prometheus.validate(f.Backtest != nil); err != nil {
 		return err
 	}
 	if err := f.setLabels(legacy.Labels(f.labels)); err != nil {

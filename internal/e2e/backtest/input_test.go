@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -171,17 +172,19 @@ func TestOrdinaryInput(t *testing.T) {
 	prometheus := h.serve(t, "--query.max-samples=4000")
 	job := func(name string) string { return fmt.Sprintf("--prometheus.selector={job=%q}", name) }
 
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			report := replay(t, prometheus, job(c.name))
-			got, cause := firstPage(report)
-			if !strings.HasPrefix(got, c.want) || (c.want == "" && got != "") || (c.cause != "" && cause != c.cause) {
-				t.Errorf("got %q with the cause %q, want %q with %q:\n%+v", got, cause, c.want, c.cause, report.Alerts)
-			}
-			if len(report.Clusters) != max(1, c.clusters) || len(report.Clusters[0].Gaps) != c.gaps {
-				t.Errorf("clusters: %+v", report.Clusters)
-			}
-		})
+	for server, url := range h.andVictoriaMetrics(t, prometheus, "-search.maxSamplesPerQuery=8000") {
+		for _, c := range cases {
+			t.Run(server+"/"+c.name, func(t *testing.T) {
+				report := replay(t, url, job(c.name), until(9*time.Hour))
+				got, cause := firstPage(report)
+				if !strings.HasPrefix(got, c.want) || (c.want == "" && got != "") || (c.cause != "" && cause != c.cause) {
+					t.Errorf("got %q with the cause %q, want %q with %q:\n%+v", got, cause, c.want, c.cause, report.Alerts)
+				}
+				if len(report.Clusters) != max(1, c.clusters) || len(report.Clusters[0].Gaps) != c.gaps {
+					t.Errorf("clusters: %+v", report.Clusters)
+				}
+			})
+		}
 	}
 
 	t.Run("suggestions load, and spare only their groups", func(t *testing.T) {
@@ -215,6 +218,30 @@ func TestOrdinaryInput(t *testing.T) {
 		fails(t, run(t, prometheus+"/elsewhere"), "404")
 		fails(t, testbed.Run(t, "backtest", "--prometheus.url="+prometheus, "--from=1h", "--to=2h"), "must be before")
 		fails(t, testbed.Run(t, "backtest", "--prometheus.url="+prometheus, "--from=yesterday"), "--from", "7d")
+	})
+
+	t.Run("a busy server, and one that has only a part, change nothing", func(t *testing.T) {
+		behind, _ := url.Parse(prometheus)
+		var requests atomic.Int64
+		flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch n := requests.Add(1); {
+			case strings.Contains(r.FormValue("query"), "__name__"):
+				http.Error(w, "as Google's managed Prometheus does", http.StatusNotImplemented)
+			case n == 1:
+				w.Header().Set("Retry-After", "1")
+				w.WriteHeader(http.StatusTooManyRequests)
+			case n == 6:
+				w.WriteHeader(http.StatusServiceUnavailable)
+			case n == 15:
+				_, _ = fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]},"warnings":["a store is down"]}`)
+			default:
+				httputil.NewSingleHostReverseProxy(behind).ServeHTTP(w, r)
+			}
+		}))
+		defer flaky.Close()
+		if got, want := run(t, flaky.URL, job("members go")), run(t, prometheus, job("members go")); got.Stdout != want.Stdout || got.Code != 0 {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
 	})
 
 	t.Run("it logs in, and prints no password", func(t *testing.T) {

@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,7 +39,7 @@ func (h history) add(at time.Time, value int64, metric, labels string) {
 	if h[series] == nil {
 		h[series] = new(bytes.Buffer)
 	}
-	fmt.Fprintf(h[series], "%s %d %.3f\n", series, value, float64(at.UnixMilli())/1000)
+	fmt.Fprintf(h[series], "%s %d %d.%03d\n", series, value, at.Unix(), at.UnixMilli()%1000)
 }
 
 func partitionLabels(target, topic string, partition int) string {
@@ -46,38 +48,87 @@ func partitionLabels(target, topic string, partition int) string {
 
 func withGroup(labels, group string) string { return fmt.Sprintf("%s,consumergroup=%q", labels, group) }
 
-// serve loads the history into a Prometheus, and returns its URL.
-func (h history) serve(t *testing.T, flags ...string) string {
-	t.Helper()
-	testbed.SkipIfShort(t)
+func (h history) text() string {
 	var text bytes.Buffer
 	for _, series := range slices.Sorted(maps.Keys(h)) {
 		text.Write(h[series].Bytes())
 	}
+	return text.String()
+}
+
+// serve loads the history into a Prometheus, and returns its URL.
+func (h history) serve(t *testing.T, flags ...string) string {
+	t.Helper()
+	testbed.SkipIfShort(t)
 	data := t.TempDir()
-	load := exec.CommandContext(t.Context(), "promtool", "tsdb", "create-blocks-from", "--max-block-duration=1000h", "openmetrics", write(t, text.String()+"# EOF\n"), data)
+	load := exec.CommandContext(t.Context(), "promtool", "tsdb", "create-blocks-from", "--max-block-duration=1000h", "openmetrics", write(t, h.text()+"# EOF\n"), data)
 	if out, err := load.CombinedOutput(); err != nil {
 		t.Fatalf("promtool: %v\n%s", err, out)
 	}
 
 	addr := testbed.FreeAddr()
-	prometheus, err := testbed.Launch(exec.Command("prometheus", append(flags, "--config.file="+write(t, ""),
+	return launch(t, "http://"+addr, "/-/ready", exec.Command("prometheus", append(flags, "--config.file="+write(t, ""),
 		"--storage.tsdb.path="+data, "--storage.tsdb.retention.time=100y", "--web.listen-address="+addr)...))
+}
+
+// andVictoriaMetrics returns URLs by the server's name: that of Prometheus, and in the heavy tests also that of VictoriaMetrics.
+func (h history) andVictoriaMetrics(t *testing.T, prometheus string, flags ...string) map[string]string {
+	t.Helper()
+	if os.Getenv("LAGWATCH_HEAVY") == "" {
+		return map[string]string{"Prometheus": prometheus}
+	}
+	addr := testbed.FreeAddr()
+	url := launch(t, "http://"+addr, "/health", exec.Command("victoria-metrics",
+		append(flags, "-storageDataPath="+t.TempDir(), "-retentionPeriod=100y", "-httpListenAddr="+addr)...))
+	text := h.text()
+	if _, err := call(http.MethodPost, url+"/api/v1/import/prometheus", text); err != nil {
+		t.Fatal(err)
+	}
+	samples := strings.Count(text, "\n")
+	testbed.Eventually(t, func() error {
+		metrics, err := testbed.Scrape(t.Context(), url+"/metrics")
+		if added := metrics.Sum("vm_rows_added_to_storage_total"); err == nil && int(added) < samples {
+			return fmt.Errorf("%v of %d samples are stored", added, samples)
+		}
+		return err
+	})
+	if _, err := call(http.MethodGet, url+"/internal/force_flush", ""); err != nil {
+		t.Fatal(err)
+	}
+	return map[string]string{"Prometheus": prometheus, "VictoriaMetrics": url}
+}
+
+func launch(t *testing.T, url, readyPath string, command *exec.Cmd) string {
+	t.Helper()
+	server, err := testbed.Launch(command)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(prometheus.Kill)
+	t.Cleanup(server.Kill)
 	testbed.Eventually(t, func() error {
-		response, err := http.Get("http://" + addr + "/-/ready")
-		if err != nil {
-			return fmt.Errorf("%w\n%s", err, prometheus.Tail())
-		}
-		if _ = response.Body.Close(); response.StatusCode != http.StatusOK {
-			return fmt.Errorf("status %s", response.Status)
+		if _, err := call(http.MethodGet, url+readyPath, ""); err != nil {
+			return fmt.Errorf("%w\n%s", err, server.Tail())
 		}
 		return nil
 	})
-	return "http://" + addr
+	return url
+}
+
+func call(method, url, body string) (string, error) {
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode >= 300 {
+		return "", fmt.Errorf("%s: %s", response.Status, answer)
+	}
+	return string(answer), err
 }
 
 func write(t *testing.T, content string) string {
@@ -89,10 +140,14 @@ func write(t *testing.T, content string) string {
 	return path
 }
 
+func until(length time.Duration) string { return "--to=" + began.Add(length).Format(time.RFC3339) }
+
 func run(t *testing.T, url string, flags ...string) testbed.Result {
 	t.Helper()
-	return testbed.Run(t, append([]string{"backtest", "--prometheus.url=" + url,
-		"--from=" + began.Format(time.RFC3339), "--to=" + began.Add(100*time.Hour).Format(time.RFC3339)}, flags...)...)
+	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--to=") }) {
+		flags = append(flags, until(100*time.Hour))
+	}
+	return testbed.Run(t, append([]string{"backtest", "--prometheus.url=" + url, "--from=" + began.Format(time.RFC3339)}, flags...)...)
 }
 
 func replay(t *testing.T, url string, flags ...string) (report backtest.Report) {

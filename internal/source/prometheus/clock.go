@@ -15,6 +15,8 @@ const longestStep = 10 * time.Minute
 type Look struct {
 	At   model.Time
 	Step time.Duration // the usual time between two looks
+
+	resumed model.Time // the first look after the latest gap
 }
 
 // LongestHole is how long data may be lacking before that counts as a gap in the history.
@@ -30,7 +32,7 @@ type Gap struct {
 
 // clock decides when to look at a cluster: at its scrapes, but no more often than shortestStep.
 type clock struct {
-	Look         // the latest
+	latest       Look
 	shortestStep time.Duration
 	First        model.Time
 	Gaps         []Gap
@@ -47,28 +49,35 @@ type scrapeKey struct {
 }
 
 type scrapes struct {
-	samples []model.SamplePair
+	samples []sample
 	next    int // the first one after the latest look
 }
 
-// add notes the times of one series of a slice.
-func (c *clock) add(samples []model.SamplePair, commits bool) {
-	key := scrapeKey{samples[0].Timestamp, samples[len(samples)-1].Timestamp, len(samples), commits}
+func (c *clock) setShortestStep(step time.Duration) {
+	if step != c.shortestStep {
+		c.shortestStep, c.latest.Step = step, max(step, c.latest.Step)
+	}
+}
+
+// noteScrapes notes the times of one series of a slice.
+func (c *clock) noteScrapes(samples []sample, commits bool) {
+	key := scrapeKey{samples[0].at, samples[len(samples)-1].at, len(samples), commits}
 	entry(&c.scrapes, key).samples = samples
 }
 
 // schedule returns the looks of the slice whose series were added.
 func (c *clock) schedule() (looks []Look) {
 	for at := c.nextLook(); at != model.Latest; at = c.nextLook() {
-		previous := c.At
-		c.At = at
+		previous := c.latest.At
+		c.latest.At = at
 		c.followScrapeInterval(previous)
 		if previous == 0 {
 			c.First = at
-		} else if at.Sub(previous) > c.LongestHole() {
+		} else if at.Sub(previous) > c.latest.LongestHole() {
 			c.Gaps = append(c.Gaps, Gap{previous.Time().UTC().Truncate(time.Second), at.Time().UTC().Truncate(time.Second)})
+			c.latest.resumed = at
 		}
-		looks = append(looks, c.Look)
+		looks = append(looks, c.latest)
 	}
 	c.scrapes = nil
 	return looks
@@ -77,19 +86,19 @@ func (c *clock) schedule() (looks []Look) {
 // nextLook is the first scrape that is about a step after the latest look, or model.Latest.
 // A scrape of commits is preferred, since their times are what the alerts rest on.
 func (c *clock) nextLook() model.Time {
-	due := c.At.Add(c.Step * 9 / 10)
+	due := c.latest.At.Add(c.latest.Step * 9 / 10)
 	commits, other := model.Latest, model.Latest
 	for key, s := range c.scrapes {
 		left := s.samples[s.next:]
-		switch i := slices.IndexFunc(left, func(sample model.SamplePair) bool { return sample.Timestamp >= due }); {
+		switch i := slices.IndexFunc(left, func(s sample) bool { return s.at >= due }); {
 		case i < 0:
 		case key.commits:
-			commits = min(commits, left[i].Timestamp)
+			commits = min(commits, left[i].at)
 		default:
-			other = min(other, left[i].Timestamp)
+			other = min(other, left[i].at)
 		}
 	}
-	if other < commits.Add(-c.Step) {
+	if other < commits.Add(-c.latest.Step) {
 		return other
 	}
 	return commits
@@ -99,9 +108,9 @@ func (c *clock) nextLook() model.Time {
 func (c *clock) followScrapeInterval(previousLook model.Time) {
 	interval := time.Duration(math.MaxInt64)
 	for _, s := range c.scrapes {
-		for ; s.next < len(s.samples) && s.samples[s.next].Timestamp <= c.At; s.next++ {
+		for ; s.next < len(s.samples) && s.samples[s.next].at <= c.latest.At; s.next++ {
 			if s.next > 0 {
-				interval = min(interval, s.samples[s.next].Timestamp.Sub(s.samples[s.next-1].Timestamp))
+				interval = min(interval, s.samples[s.next].at.Sub(s.samples[s.next-1].at))
 			}
 		}
 	}
@@ -109,8 +118,8 @@ func (c *clock) followScrapeInterval(previousLook model.Time) {
 		if previousLook == 0 {
 			return
 		}
-		interval = max(c.Step, c.At.Sub(previousLook))
+		interval = max(c.latest.Step, c.latest.At.Sub(previousLook))
 	}
 	c.intervals = append(c.intervals[max(0, len(c.intervals)-2):], interval)
-	c.Step = max(c.shortestStep, min(slices.Min(c.intervals).Round(time.Second), longestStep))
+	c.latest.Step = max(c.shortestStep, min(slices.Min(c.intervals).Round(time.Second), longestStep))
 }

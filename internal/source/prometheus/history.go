@@ -1,17 +1,16 @@
-// Package prometheus reads the offsets that Prometheus has kept, and shows them as a lag.Source.
+// Package prometheus reads the offsets that Prometheus has kept, and shows each cluster as a lag.Source.
 //
-//	Prometheus ─► reader (slices) ─► History (by labels) ─► Cluster (looks) ─► Lane (replicas merged)
+//	client ─► reader ─► labels, derive ─► targets ─► Cluster
+//	(HTTP)    (slices)  (by names.go)     (clusters)  (looks, replicas merged)
 package prometheus
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"net/http"
 	"time"
 
-	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -19,11 +18,15 @@ const longestRange = 2 * 366 * 24 * time.Hour
 
 // Options say what to read.
 type Options struct {
-	API           v1.API
+	URL           string
+	Client        *http.Client
 	From, To      time.Time
 	Selector      string   // label matchers for every series, without braces; may be empty
-	ClusterLabels []string // labels that name a cluster, before kafka_cluster does
+	ClusterLabels []string // labels that name a cluster, before the exporter's own do
 	Scope         func(cluster string) Scope
+
+	// Coarse reads only what habits are learnt from, a few minutes apart. The larger the history, the less of it.
+	Coarse bool
 }
 
 // Scope says what is read of a cluster.
@@ -34,60 +37,70 @@ type Scope struct {
 	Groups, Topics func(name string) bool
 }
 
-// Read calls replay for each slice of the range, to take each lane through its cluster's looks.
+// History is the clusters that a range holds.
+type History struct {
+	Clusters []*Cluster
+
+	options  *Options
+	byTarget map[string]*Cluster
+	found    map[figure]bool
+	unplaced map[string]bool // groups with series that fit several clusters
+}
+
+// Read calls replay for each slice of the range, which must take each cluster through its Looks. New clusters come last.
+// It fails if any part cannot be read.
 func Read(ctx context.Context, o Options, replay func(clusters []*Cluster, reached time.Time)) (*History, error) {
 	if o.To.Sub(o.From) > longestRange {
 		return nil, errors.New("the range is past the limit of two years")
 	}
-	found := &History{options: &o, reader: reader{api: o.API, selector: o.Selector, budget: sliceSamples}, byTarget: map[string]*Cluster{}, found: map[string]bool{}}
-
-	// The next slice is read while this one is replayed.
-	read := make(chan slice)
-	var reading errgroup.Group
-	reading.Go(func() error {
-		defer close(read)
-		return found.reader.read(ctx, o.From, o.To, read)
-	})
-	for s := range read {
-		found.add(s.streams)
-		for _, c := range found.Clusters {
-			c.Looks = c.schedule()
-		}
-		replay(found.Clusters, s.end)
-	}
-	err := reading.Wait()
+	h := &History{options: &o, byTarget: map[string]*Cluster{}, found: map[figure]bool{}, unplaced: map[string]bool{}}
+	err := h.read(ctx, replay)
 	if ctx.Err() != nil {
 		return nil, errors.New("interrupted")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read from Prometheus: %w", err)
 	}
-	return found, nil
+	for _, c := range h.Clusters {
+		c.coarse = o.Coarse
+		for _, group := range c.groups {
+			c.remarks.review(group)
+		}
+	}
+	return h, nil
 }
 
-// WhyEmpty explains a history with no group to judge.
-func (c *History) WhyEmpty() error {
-	o := c.options
-	between := fmt.Sprintf("from %s to %s", o.From.UTC().Format(time.RFC3339), o.To.UTC().Format(time.RFC3339))
-	lacking := slices.DeleteFunc([]string{commitMetric, endMetric}, func(metric string) bool { return c.found[metric] })
-	if len(lacking) == 0 {
-		return fmt.Errorf("no group has both %s and %s %s: the filters leave none, or the two differ in their cluster's labels", commitMetric, endMetric, between)
+func (h *History) read(ctx context.Context, replay func([]*Cluster, time.Time)) error {
+	o := h.options
+	server := &client{http: o.Client, url: o.URL}
+	from, to := o.From.Truncate(time.Millisecond).Add(-time.Millisecond), o.To.Truncate(time.Millisecond) // a sample at the very start counts
+	parts := []part{{everySample{server, o.Selector}, from, to}}
+	if o.Coarse {
+		var err error
+		if parts, err = coarseParts(ctx, server, o.Selector, from, to); err != nil {
+			return err
+		}
 	}
-	selector := strings.TrimSuffix("{"+o.Selector+"}", "{}")
-	return fmt.Errorf("found no samples of %s %s; kafka_exporter has both, and so has lagwatch at --collect.granularity=partition",
-		strings.Join(lacking, selector+" or ")+selector, between)
-}
 
-// Notes say what limits the result.
-func (c *History) Notes() (notes []string) {
-	if !c.found[startMetric] {
-		notes = append(notes, "There is no "+startMetric+", so retention, lost records and partitions with no commit were not judged.")
+	// The next slice is read while this one is replayed.
+	slices := make(chan slice)
+	var reading errgroup.Group
+	reading.Go(func() error {
+		defer close(slices)
+		for _, p := range parts {
+			r := reader{p.sampling, o.ClusterLabels, sliceSamples}
+			if err := r.readAll(ctx, p.from, p.to, slices); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for s := range slices {
+		h.add(s.series)
+		for _, c := range h.Clusters {
+			c.setShortestStep(max(c.Interval, s.step))
+		}
+		replay(h.Clusters, s.end)
 	}
-	if !c.found[membersMetric] {
-		notes = append(notes, "There is no "+membersMetric+", so a consumer that stopped cannot be told from one that hangs.")
-	}
-	for _, warning := range c.reader.warnings {
-		notes = append(notes, "Prometheus warned: "+warning)
-	}
-	return notes
+	return reading.Wait()
 }

@@ -1,66 +1,64 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 )
 
-// The series that are read. The first two are needed.
 const (
-	commitMetric  = "kafka_consumergroup_current_offset"
-	endMetric     = "kafka_topic_partition_current_offset"
-	startMetric   = "kafka_topic_partition_oldest_offset"
-	membersMetric = "kafka_consumergroup_members"
-	infoMetric    = "kafka_consumergroup_info"
-)
-
-var metrics = []string{commitMetric, endMetric, startMetric, membersMetric, infoMetric}
-
-const (
-	sliceSamples  = 500_000 // bounds the memory that a slice takes, here and in Prometheus
+	sliceSamples  = 1_000_000 // bounds the memory that a slice takes, here and in the server
 	shortestSlice = 10 * time.Second
 	firstSlice    = time.Hour
 	longestSlice  = 24 * time.Hour
-	queryTimeout  = 2 * time.Minute
-	maxRefusals   = 8 // in a row
+	maxRefusals   = 10 // in a row
 )
 
-// slice is every raw sample after the slice before it, up to and including end.
+// slice is the samples after the slice before it, up to and including end.
 type slice struct {
-	end     time.Time
-	streams model.Matrix
+	end    time.Time
+	step   time.Duration // between the samples of a series; 0 for the scrapes' own
+	series []found
 }
 
-// reader reads raw samples. A range query would repeat a sample for five minutes after
-// the last scrape, and a gap in the history would then look like a consumer that stands still.
+// sampling is a way to read a history: every sample, or one in each few minutes.
+type sampling interface {
+	// step is the time between two samples, or 0 if they come as they were scraped.
+	step() time.Duration
+	// plan says which metrics to read, by exporter, and about how many samples each has.
+	plan(ctx context.Context, e *exporter, from, to time.Time) ([]metric, census, error)
+	read(ctx context.Context, m metric, from, to time.Time) ([]result, error)
+}
+
+// part is a range, and how to read it.
+type part struct {
+	sampling
+	from, to time.Time
+}
+
+// reader cuts a range into slices that the server and the memory can bear.
 type reader struct {
-	api      v1.API
-	selector string
-	budget   float64 // samples in a slice
-	warnings []string
+	sampling
+	clusterLabels []string
+	budget        float64 // samples in a slice
 }
 
-// read sends the slices of a range in order.
-func (r *reader) read(ctx context.Context, from, to time.Time, slices chan<- slice) error {
-	from = from.Truncate(time.Millisecond).Add(-time.Millisecond) // a sample at the very start counts
-	to = to.Truncate(time.Millisecond)
+// readAll sends the slices of a range in order.
+func (r *reader) readAll(ctx context.Context, from, to time.Time, slices chan<- slice) error {
+	grain := cmp.Or(r.step(), shortestSlice)
 	for span, refusals := firstSlice, 0; from.Before(to); {
-		span = min(max(span, shortestSlice).Truncate(time.Second), longestSlice, to.Sub(from))
-		count, err := r.count(ctx, from, span)
-		if err == nil && count > r.budget && span > shortestSlice {
+		span = min(max(span.Truncate(grain), grain), longestSlice, to.Sub(from))
+		next := slice{end: from.Add(span), step: r.step()}
+		wanted, count, err := r.planAll(ctx, from, next.end)
+		if err == nil && count > r.budget && span > grain {
 			span = time.Duration(0.9 * float64(span) * r.budget / count)
 			continue
 		}
-		next := slice{end: from.Add(span)}
-		if err == nil && count > 0 {
-			next.streams, err = r.samples(ctx, from, span)
+		if err == nil {
+			next.series, err = r.readSlice(ctx, wanted, from, next.end)
 		}
 		if refusals++; mayWorkWithLess(err) && refusals < maxRefusals {
 			span /= 2
@@ -77,58 +75,50 @@ func (r *reader) read(ctx context.Context, from, to time.Time, slices chan<- sli
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		from, refusals = next.end, 0
+		// The budget creeps back, in case a refusal had another cause than a limit.
+		from, refusals, r.budget = next.end, 0, min(sliceSamples, r.budget*1.02)
 		span = time.Duration(float64(span) * min(4, 0.9*r.budget/max(count, 1)))
 	}
 	return nil
 }
 
-// mayWorkWithLess reports whether the server failed on a query that it understood, as it does past its limits.
-func mayWorkWithLess(err error) bool {
-	refusal, ok := errors.AsType[*v1.Error](err)
-	return ok && slices.Contains([]v1.ErrorType{v1.ErrExec, v1.ErrTimeout, v1.ErrServer}, refusal.Type)
-}
-
-// count asks how many samples a slice has, which costs far less than reading them.
-func (r *reader) count(ctx context.Context, from time.Time, span time.Duration) (float64, error) {
-	terms := make([]string, len(metrics))
-	for i, metric := range metrics {
-		terms[i] = fmt.Sprintf("(sum(count_over_time(%s{%s}[%dms])) or vector(0))", metric, r.selector, span.Milliseconds())
-	}
-	counts, err := query[model.Vector](ctx, r, strings.Join(terms, " + "), from.Add(span))
-	if err != nil || len(counts) == 0 {
-		return 0, err
-	}
-	return float64(counts[0].Value), nil
-}
-
-func (r *reader) samples(ctx context.Context, from time.Time, span time.Duration) (model.Matrix, error) {
-	selection := fmt.Sprintf("{__name__=~%q,%s}[%dms]", strings.Join(metrics, "|"), r.selector, span.Milliseconds())
-	matrix, err := query[model.Matrix](ctx, r, selection, from.Add(span))
-	for _, stream := range matrix {
-		// Prometheus 2 includes the start of a range, which the slice before had.
-		if len(stream.Values) > 0 && !stream.Values[0].Timestamp.Time().After(from) {
-			stream.Values = stream.Values[1:]
+func (r *reader) planAll(ctx context.Context, from, to time.Time) (wanted map[*exporter][]metric, count float64, err error) {
+	wanted = map[*exporter][]metric{}
+	for _, e := range exporters {
+		metrics, counts, err := r.plan(ctx, e, from, to)
+		if err != nil {
+			return nil, 0, err
 		}
+		wanted[e] = slices.DeleteFunc(slices.Clone(metrics), func(m metric) bool { return counts[m.name] == 0 })
+		count += counts.total(wanted[e])
 	}
-	return matrix, err
+	return wanted, count, nil
 }
 
-func query[T model.Value](ctx context.Context, r *reader, expression string, at time.Time) (result T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	value, warnings, _, err := r.api.Query(ctx, expression, at)
-	if err != nil {
-		return result, err
-	}
-	for _, warning := range warnings {
-		if len(r.warnings) < 10 && !slices.Contains(r.warnings, warning) {
-			r.warnings = append(r.warnings, warning)
+func (r *reader) readSlice(ctx context.Context, wanted map[*exporter][]metric, from, to time.Time) (all []found, err error) {
+	labels := labeller{clusterLabels: r.clusterLabels, targets: map[string]*target{}}
+	first, last := model.TimeFromUnixNano(from.UnixNano())+1, model.TimeFromUnixNano(to.UnixNano())
+	for _, e := range exporters {
+		var series []found
+		for _, m := range wanted[e] {
+			if m.figure == lagBehindEnd && e.lagIsSpare && slices.Contains(wanted[e], e.partitions[0]) && !lacksEnds(series) {
+				continue
+			}
+			results, err := r.read(ctx, m, from, to)
+			if err != nil {
+				return nil, err
+			}
+			series = slices.Grow(series, len(results))
+			for _, result := range results {
+				// Servers differ in whether a range includes its start.
+				result.samples = since(result.samples, sample{at: first})
+				for n := len(result.samples); n > 0 && result.samples[n-1].at > last; n-- {
+					result.samples = result.samples[:n-1]
+				}
+				series = append(series, labels.identify(e, m, result))
+			}
 		}
+		all = append(all, derive(series)...)
 	}
-	result, ok := value.(T)
-	if !ok {
-		return result, fmt.Errorf("the answer is not a %s", result.Type())
-	}
-	return result, nil
+	return all, nil
 }

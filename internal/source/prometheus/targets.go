@@ -4,163 +4,153 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/prometheus/common/model"
 )
 
-const (
-	clusterLabel  = "kafka_cluster"
-	maxPartitions = 100_000 // a higher partition label is taken for rubbish
-)
+// keptTargets bounds what a cluster remembers of pods that have come and gone.
+const keptTargets = 500
 
-var (
-	// seriesLabels come from the exporter. The rest of a series' labels name its target.
-	seriesLabels = []model.LabelName{model.MetricNameLabel, "consumergroup", "topic", "partition"}
-	infoLabels   = []model.LabelName{"state", "type", "protocol_type"}
+// scraped is what one target has in one slice.
+type scraped struct {
+	*target
+	series  []*found
+	first   model.Time
+	hasEnds bool
+}
 
-	// replicaLabels differ between the replicas of an exporter or of Prometheus, or change with a restart.
-	replicaLabels = []model.LabelName{
-		"instance", "pod", "pod_name", "kubernetes_pod_name", "node", "kubernetes_node", "replica", "prometheus_replica",
-		"pod_template_hash", "controller_revision_hash", "statefulset_kubernetes_io_pod_name", "apps_kubernetes_io_pod_index",
+// add sorts the series of a slice into clusters. No list of label names decides which targets are
+// one cluster, since users add and change labels at will. Their offsets do, and then their likeness.
+func (h *History) add(series []found) {
+	targets := map[*target]*scraped{}
+	for i := range series {
+		f := &series[i]
+		t := targets[f.target]
+		if t == nil {
+			t = &scraped{target: f.target, first: model.Latest}
+			targets[f.target] = t
+		}
+		if t.series = append(t.series, f); len(f.samples) > 0 && f.valid {
+			t.first, t.hasEnds = min(t.first, f.samples[0].at), t.hasEnds || f.figure == end || f.figure == writtenTotal
+			h.found[f.figure] = true
+		}
 	}
-)
-
-// target is what one scrape target has in one slice.
-type target struct {
-	labels  model.LabelSet
-	streams []*model.SampleStream
+	// Targets with ends go first, since the others need a cluster to join.
+	for _, t := range slices.SortedFunc(maps.Values(targets), func(a, b *scraped) int {
+		return cmp.Or(cmp.Compare(oneIf(b.hasEnds), oneIf(a.hasEnds)), cmp.Compare(a.first, b.first), cmp.Compare(a.key, b.key))
+	}) {
+		c := h.byTarget[t.key]
+		if c == nil {
+			c = h.clusterOf(t)
+		}
+		for _, f := range t.series {
+			if c != nil {
+				c.add(f)
+			} else if f.group != "" && h.Clusters[0].Groups(f.group) {
+				h.unplaced[f.group] = true
+			}
+		}
+	}
 }
 
-// History sorts series into clusters.
-type History struct {
-	options  *Options
-	reader   reader
-	Clusters []*Cluster
-	byTarget map[string]*Cluster
-	found    map[string]bool // the metrics that had samples
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
-func (c *History) add(streams model.Matrix) {
-	targets := map[model.Fingerprint]*target{}
-	for _, stream := range streams {
-		if len(stream.Values) == 0 {
+// clusterOf finds the cluster of a new target, or adds one. It returns nil if two are as likely.
+func (h *History) clusterOf(t *scraped) *Cluster {
+	var best *Cluster
+	bestMatch, tie := match{}, false
+	for _, c := range h.Clusters {
+		m, possible := c.match(t)
+		if !possible {
 			continue
 		}
-		labels := without(model.LabelSet(stream.Metric), seriesLabels)
-		if stream.Metric[model.MetricNameLabel] == infoMetric {
-			labels = without(labels, infoLabels)
+		if order := slices.Compare(m[:], bestMatch[:]); best == nil || order > 0 {
+			best, bestMatch, tie = c, m, false
+		} else if order == 0 {
+			tie = true
 		}
-		key := labels.FastFingerprint()
-		if targets[key] == nil {
-			targets[key] = &target{labels: labels}
-		}
-		targets[key].streams = append(targets[key].streams, stream)
 	}
+	if tie && !t.hasEnds {
+		return nil
+	}
+	if best == nil || (tie && bestMatch[0] == 0) {
+		best = &Cluster{}
+		h.Clusters = append(h.Clusters, best)
+	}
+	h.byTarget[t.key] = best
+	if best.targets = append(best.targets, t.target); t.declared != "" && best.targets[0].declared == "" {
+		best.targets[0], best.targets[len(best.targets)-1] = t.target, best.targets[0]
+	}
+	if len(best.targets) > keptTargets {
+		delete(h.byTarget, best.targets[1].key)
+		best.targets = slices.Delete(best.targets, 1, 2)
+	}
+	h.nameClusters()
+	return best
+}
 
-	// The order of appearance decides which target a cluster is compared by and named after.
-	var later []func()
-	for _, t := range slices.SortedFunc(maps.Values(targets), compareTargets) {
-		name := t.labels.String()
-		if c.byTarget[name] == nil {
-			c.byTarget[name] = c.clusterOf(t)
-		}
-		r := c.byTarget[name]
-		for _, stream := range t.streams {
-			id, ok := identify(stream.Metric)
-			c.found[id.metric] = c.found[id.metric] || ok
-			if !ok || (id.group != "" && !r.Groups(id.group)) || (id.topic != "" && !r.Topics(id.topic)) {
-				continue
-			}
-			r.add(stream.Values, id.metric == commitMetric)
-			later = append(later, r.addSeries(id, name, stream))
+// match is how well a target goes with a cluster: whether their offsets agree, and then how alike their labels are.
+type match [2]int
+
+func (c *Cluster) match(t *scraped) (m match, possible bool) {
+	declared := c.targets[0].declared
+	if declared != "" && t.declared != "" && declared != t.declared {
+		return m, false
+	}
+	var e evidence
+	for _, f := range t.series {
+		if n := len(f.samples); f.valid && n > 0 && f.figure.isOffset() {
+			e.weigh(c, f.seriesID, f.samples[0])
+			e.weigh(c, f.seriesID, f.samples[n/2])
+			e.weigh(c, f.seriesID, f.samples[n-1])
 		}
 	}
-	for _, finish := range later {
-		finish()
+	related := t.declared != "" && t.declared == declared
+	m[1] = -len(t.labels)
+	for _, own := range c.targets {
+		equal, unequal := t.compare(own)
+		m[1] = max(m[1], equal-unequal)
+		// Prometheus itself names a target by these two labels.
+		related = related || unequal == 0 || (t.get("instance") != "" && t.get("instance") == own.get("instance") && t.get("job") == own.get("job"))
+	}
+	m[0] = oneIf(e.agrees())
+	return m, e.agrees() || (e.compared == 0 && related)
+}
+
+// evidence counts the offsets that fit a cluster's.
+type evidence struct{ compared, fitting int }
+
+func (e *evidence) weigh(c *Cluster, id seriesID, offset sample) {
+	if s := c.offset(id); s != nil && offset.value > 0 {
+		fits, known := s.fits(id.figure, offset)
+		e.compared, e.fitting = e.compared+oneIf(known), e.fitting+oneIf(known && fits)
 	}
 }
 
-func compareTargets(a, b *target) int {
-	return cmp.Or(cmp.Compare(a.streams[0].Values[0].Timestamp, b.streams[0].Values[0].Timestamp), cmp.Compare(a.labels.String(), b.labels.String()))
-}
+// agrees allows for a few rewinds, and topics that were created anew.
+func (e *evidence) agrees() bool { return e.compared > 0 && 3*e.fitting >= 2*e.compared }
 
-func identify(metric model.Metric) (id seriesID, ok bool) {
-	id = seriesID{metric: string(metric[model.MetricNameLabel]), group: string(metric["consumergroup"]), topic: string(metric["topic"])}
-	switch id.metric {
-	case membersMetric, infoMetric:
-		return seriesID{metric: id.metric, group: id.group}, id.group != ""
-	case startMetric, endMetric:
-		id.group = ""
+// nameClusters calls each by its declared name, or else its job. Namesakes get the labels that tell them apart too.
+func (h *History) nameClusters() {
+	short := func(c *Cluster) string {
+		t := c.targets[0]
+		return cmp.Or(t.declared, describe(slices.DeleteFunc(slices.Clone(t.labels), func(l label) bool { return l.name != "job" })))
 	}
-	partition, err := strconv.Atoi(string(metric["partition"]))
-	id.partition = partition
-	return id, err == nil && partition >= 0 && partition < maxPartitions && id.topic != "" && (id.metric != commitMetric || id.group != "")
-}
-
-// clusterOf finds the cluster of a target that is seen for the first time, or adds one.
-func (c *History) clusterOf(t *target) *Cluster {
-	name, declared := c.nameOf(t.labels)
-	var namesakes []*Cluster
-	for _, r := range c.Clusters {
-		if other, _ := c.nameOf(r.labels); other == name {
-			if declared || r.isReplica(t) {
-				return r
-			}
-			namesakes = append(namesakes, r)
+	for _, c := range h.Clusters {
+		name, own := short(c), c.targets[0]
+		apart := slices.DeleteFunc(slices.Clone(own.labels), func(l label) bool {
+			return !slices.ContainsFunc(h.Clusters, func(other *Cluster) bool { return short(other) == name && other.targets[0].get(l.name) != l.value })
+		})
+		if c.Declared = own.declared != "" && len(apart) == 0; len(apart) > 0 {
+			name += "," + describe(apart)
+		}
+		if name != c.Name {
+			c.Scope = h.options.Scope(name)
 		}
 	}
-	// One job often scrapes the exporters of several clusters. Only all their labels tell them apart.
-	for _, r := range namesakes {
-		r.Scope = c.options.Scope(describe(r.labels))
-		name = describe(t.labels)
-	}
-	c.Clusters = append(c.Clusters, newCluster(c.options.Scope(name), t.labels, declared))
-	return c.Clusters[len(c.Clusters)-1]
-}
-
-// nameOf also reports whether a label declares the name.
-func (c *History) nameOf(labels model.LabelSet) (name string, declared bool) {
-	var values []string
-	for _, label := range c.options.ClusterLabels {
-		if value := labels[model.LabelName(label)]; value != "" {
-			values = append(values, string(value))
-		}
-	}
-	name = cmp.Or(strings.Join(values, "/"), string(labels[clusterLabel]))
-	return cmp.Or(name, describe(without(labels, replicaLabels))), name != ""
-}
-
-// isReplica reports whether a target shows the same log ends as this cluster.
-func (r *Cluster) isReplica(t *target) bool {
-	ends, shared, fitting := 0, 0, 0
-	for _, stream := range t.streams {
-		id, ok := identify(stream.Metric)
-		sample := stream.Values[len(stream.Values)/2]
-		if !ok || id.metric != endMetric || sample.Value <= 0 || !r.Topics(id.topic) {
-			continue
-		}
-		ends++
-		if end := r.end(id.topic, id.partition); end != nil {
-			if shared++; end.fits(sample) {
-				fitting++
-			}
-		}
-	}
-	return ends == 0 || len(r.topicLanes) == 0 || (shared > 0 && fitting*10 >= shared*9)
-}
-
-func without(labels model.LabelSet, names []model.LabelName) model.LabelSet {
-	kept := maps.Clone(labels)
-	maps.DeleteFunc(kept, func(name model.LabelName, _ model.LabelValue) bool { return slices.Contains(names, name) })
-	return kept
-}
-
-func describe(labels model.LabelSet) string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, string(name)+"="+string(labels[name]))
-	}
-	return cmp.Or(strings.Join(pairs, ","), "kafka")
 }

@@ -1,0 +1,12 @@
+package judge
+
+// Adopt takes over another judge's baselines, where it has watched for longer. The other must not be used again.
+func (j *Judge) Adopt(other Memory) {
+	for group, readers := range j.Memory {
+		for topic, own := range readers {
+			if theirs := other[group][topic]; theirs != nil && theirs.Waits.Busy > own.Waits.Busy {
+				own.Waits = theirs.Waits
+			}
+		}
+	}
+}
