@@ -27,16 +27,13 @@ const (
 	GroupMissing      Signal = "group_missing"
 )
 
-// KeepFiringFor is how long an alert goes on firing after its finding has gone.
-const KeepFiringFor = 5 * time.Minute
-
-// For is how long a finding must hold before its alert fires.
+// For is how long a finding must hold before its alert fires, unless the user sets that.
 func (s Signal) For(level Level) time.Duration {
 	switch {
 	case s == Lag, s == LagSeconds, s == Behind, s == OffsetsExpiring, s == GroupMissing, s == RetentionNear && level == Warn:
-		return 5 * time.Minute
+		return longWait
 	default:
-		return 2 * time.Minute
+		return shortWait
 	}
 }
 
@@ -50,6 +47,7 @@ type Finding struct {
 
 	Measured, Bound int64 // a count or nanoseconds, as the signal has it
 	Auto            bool  // the bound was fitted to the group, and not set by the user
+	Held            bool  // it is below the bound again, but has not recovered; Measured is then its delay
 	Skipped         bool  // records_lost is about a reset, and not about a commit below the log start
 }
 
@@ -88,6 +86,12 @@ func (f Finding) ThresholdText() string {
 func (f Finding) String() string {
 	records, span := words.Count(f.Measured), words.Duration(time.Duration(f.Measured))
 	limit := "(" + f.ThresholdText() + ")"
+	switch {
+	case f.Held && f.Measured == 0:
+		return "it has not been seen to recover yet"
+	case f.Held:
+		return fmt.Sprintf("partition %d is still %s late, and pages until it is back at its usual", f.Partition, span)
+	}
 	switch f.Signal {
 	case Lag:
 		return fmt.Sprintf("partition %d is %s behind %s", f.Partition, words.Records(f.Measured), limit)

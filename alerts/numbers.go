@@ -35,3 +35,26 @@ const (
 	// MinorTopicShare is how much of a group's traffic may be on topics of unknown capacity when fewer members are advised.
 	MinorTopicShare = 0.1
 )
+
+// The life of an alert.
+const (
+	// A finding must hold this long to be an alert, unless --alert.for says otherwise.
+	shortWait = 2 * time.Minute // for a signal whose threshold already includes a wait
+	longWait  = 5 * time.Minute // for one that a burst of records or a deployment can reach
+
+	// Settle is how long an alert outlasts its finding, so that a relapse does not page again.
+	Settle = 5 * time.Minute
+
+	// Two looks are a gap apart, which nobody watched, when the time between them exceeds both of these.
+	GapIntervals = 5
+	GapFrom      = 2 * time.Minute
+
+	WordsKept         = 5 * time.Minute     // each new wording of an alert is a new series
+	TroubleRemembered = 30 * time.Minute    // a group keeps its series for whoever looks into an alert that has just ended
+	FullyWatched      = 15 * 24 * time.Hour // watching for longer teaches a replica nothing more
+
+	// The history of closed incidents. The counts bound memory and the state file.
+	HistoryKept      = 30 * 24 * time.Hour
+	HistoryIncidents = 2000
+	HistoryGroups    = 20_000 // on a topic each, in all incidents together
+)

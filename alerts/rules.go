@@ -94,6 +94,38 @@ func (r *Rules) apply(o *Override, group string) {
 	}
 }
 
+// Wait is how long a finding must hold to be an alert.
+func (r *Rules) Wait(s Signal, level Level) time.Duration {
+	if r.For != nil {
+		return *r.For
+	}
+	return s.For(level)
+}
+
+// Settle is how long an alert outlasts its finding. Whoever wants alerts sooner gets their end sooner too.
+func (r *Rules) Settle() time.Duration {
+	if r.For != nil {
+		return min(*r.For, Settle)
+	}
+	return Settle
+}
+
+// LearnsPage reports whether the signal pages at a learnt threshold.
+func (r *Rules) LearnsPage(s Signal) bool {
+	return s == CheckpointOverdue && r.Checkpoint.Page == Auto || s == Behind && r.Behind.Page == Auto
+}
+
+// Ceiling is the highest level that the config allows, whatever is measured.
+func (r *Rules) Ceiling() Level {
+	switch {
+	case r.MaxLevel != nil:
+		return *r.MaxLevel
+	case r.Console && !r.Named:
+		return OK
+	}
+	return Page
+}
+
 // set leaves a setting as it is unless the override has a value.
 func set[T any](setting, value *T) {
 	if value != nil {

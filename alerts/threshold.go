@@ -3,7 +3,7 @@
 //
 //	baseline ► signal ► cause ► incident
 //
-// Package judge runs them in turn. None of them does I/O or has a clock.
+// Package judge runs the first three for each group. None of them does I/O or has a clock.
 package alerts
 
 import (

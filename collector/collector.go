@@ -7,11 +7,13 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -28,9 +30,10 @@ type Collector struct {
 	latest   atomic.Pointer[Snapshot]
 	teacher  atomic.Pointer[Teacher]
 
-	measuring sync.Mutex // guards the memory of these two
+	measuring sync.Mutex // guards the memory of these three
 	meter     lag.Meter
 	judge     judge.Judge
+	incidents incident.Tracker
 
 	// Only the collecting goroutine uses these.
 	judgedBy *Settings
@@ -42,6 +45,7 @@ type Collector struct {
 func New(source lag.Source, settings Settings, log *slog.Logger) *Collector {
 	c := &Collector{source: source, changes: newChangeLogger(log)}
 	c.Restore(lag.NewMemory(), judge.Memory{})
+	c.judge.Paging = c.incidents.Paging
 	c.Configure(settings)
 	return c
 }
@@ -68,6 +72,13 @@ func (c *Collector) Restore(measured *lag.Memory, judged judge.Memory) {
 	if source, ok := c.source.(lag.Recaller); ok {
 		source.Recall(measured.GroupTypes())
 	}
+}
+
+// WithIncidents lends the memory of the incident stage, as WithMemory does.
+func (c *Collector) WithIncidents(use func(*incident.Memory)) {
+	c.measuring.Lock()
+	defer c.measuring.Unlock()
+	use(&c.incidents.Memory)
 }
 
 // Snapshot returns the latest snapshot, or nil before the first cycle has ended.
@@ -104,12 +115,18 @@ func (c *Collector) Collect(ctx context.Context) *Snapshot {
 	if reading, err := c.source.Read(cycleCtx); err != nil {
 		c.failures++
 		snapshot = c.afterFailure(err, settings.now())
+		c.WithIncidents(func(*incident.Memory) {
+			c.incidents.Observe(settings.look(lag.At(settings.now()), c.rulebook(settings)))
+		})
 	} else {
 		c.failures = 0
 		snapshot = c.measure(cycleCtx, settings, reading, began)
 	}
 	snapshot.Cluster, snapshot.Shard, snapshot.Interval = settings.Cluster, settings.Shard, settings.Interval
 	snapshot.granularity, snapshot.owners = settings.Granularity, settings.PartitionOwners
+	c.WithIncidents(func(m *incident.Memory) {
+		snapshot.Incidents, snapshot.History, snapshot.Watched = m.Active, slices.Clip(m.History), m.Watched
+	})
 	snapshot.Took = settings.now().Sub(began)
 
 	// A cycle that was cut short by shutdown says nothing about the cluster.
@@ -120,18 +137,23 @@ func (c *Collector) Collect(ctx context.Context) *Snapshot {
 	return snapshot
 }
 
-func (c *Collector) measure(ctx context.Context, settings *Settings, reading *lag.Reading, began time.Time) *Snapshot {
-	c.measuring.Lock()
-	defer c.measuring.Unlock()
+// rulebook returns the policy as it stands now, and has the judge use it.
+func (c *Collector) rulebook(settings *Settings) *alerts.Rulebook {
 	if now := settings.now(); c.judgedBy != settings || !c.judge.Book.Holds(now) {
 		c.judgedBy, c.judge.Book = settings, alerts.NewRulebook(settings.Cluster, settings.Policy, now)
 	}
-	cycle := cycle{settings, reading, &c.meter, &c.judge, lag.At(settings.now())}
+	return c.judge.Book
+}
+
+func (c *Collector) measure(ctx context.Context, settings *Settings, reading *lag.Reading, began time.Time) *Snapshot {
+	c.measuring.Lock()
+	defer c.measuring.Unlock()
+	c.rulebook(settings)
+	cycle := cycle{settings, reading, &c.meter, &c.judge, &c.incidents, lag.At(settings.now())}
 	return cycle.run(lag.At(began), func(probes []lag.Probe) { c.source.Peek(ctx, probes) })
 }
 
-// afterFailure carries the last values over a short outage, so that one missed
-// cycle resolves no alert.
+// afterFailure carries the last values over a short outage, so that one missed cycle leaves no hole in the series.
 func (c *Collector) afterFailure(err error, now time.Time) *Snapshot {
 	var snapshot Snapshot
 	if last := c.latest.Load(); last != nil {

@@ -8,17 +8,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // cycle turns one Reading into one Snapshot: it measures and judges each group, and chooses its series.
 type cycle struct {
-	settings *Settings
-	reading  *lag.Reading
-	meter    *lag.Meter
-	judge    *judge.Judge
-	now      lag.Instant
+	settings  *Settings
+	reading   *lag.Reading
+	meter     *lag.Meter
+	judge     *judge.Judge
+	incidents *incident.Tracker
+	now       lag.Instant
 }
 
 func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
@@ -49,6 +51,7 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 		}
 	}
 	c.judgePresence(snapshot)
+	c.trackIncidents(snapshot)
 	c.chooseDetail(snapshot)
 	return snapshot
 }

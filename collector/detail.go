@@ -3,15 +3,11 @@ package collector
 import (
 	"cmp"
 	"slices"
-	"time"
+
+	"github.com/lagwatch/lagwatch/alerts"
 )
 
-const (
-	// detailLingers keeps a group's series for whoever looks into an alert that has just resolved.
-	detailLingers = 30 * time.Minute
-
-	defaultDetailBudget = 20_000
-)
+const defaultDetailBudget = 20_000
 
 // detail is how many of its series a group has on a topic.
 type detail uint8
@@ -49,7 +45,7 @@ func (c *cycle) chooseDetail(s *Snapshot) {
 			switch {
 			case t.Detail:
 				candidates = append(candidates, candidate{t, 3})
-			case t.TroubleAt != 0 && c.now.Since(t.TroubleAt) < detailLingers:
+			case t.Level() != alerts.OK || c.incidents.Hit(s.Groups[i].Name, t.Topic) != nil:
 				candidates = append(candidates, candidate{t, int(t.Level())})
 			default:
 				t.detail = fewSeries

@@ -51,6 +51,7 @@ var essentialGauges = []gauge[GroupTopic]{
 		func(t *GroupTopic) float64 { return seconds(t.MaxOverdue) }},
 	{groupPrefix + "max_alert_level", "0 raises no alert, 1 warns at most, 2 may page.",
 		func(t *GroupTopic) float64 { return float64(t.Limits.Ceiling) }},
+	{groupPrefix + "fresh", "1 while no record is later than fresh_within. Absent where the default bound on max_lag_seconds tells the same.", fresh},
 	{groupPrefix + "newest_commit_timestamp_seconds", "Time of the latest commit on any partition.",
 		func(t *GroupTopic) float64 { return timestamp(t.NewestCommit) }},
 }
@@ -185,8 +186,17 @@ var healthGauges = []gauge[Snapshot]{
 		func(s *Snapshot) float64 { return when(s.granularity == Automatic, float64(s.overDetailBudget)) }},
 	{"lagwatch_group_listing_complete", "0 when some coordinator could not list its groups.",
 		func(s *Snapshot) float64 { return when(s.Err == nil, oneIf(s.ListingError == nil)) }},
+	{"lagwatch_watched_seconds", "For how long this replica has watched the cluster, rounded down, and 15 days at most.",
+		func(s *Snapshot) float64 { return seniority(s.Watched).Seconds() }},
 	{"lagwatch_shards", "How many shards share the cluster.",
 		func(s *Snapshot) float64 { return float64(max(1, s.Shard.Count)) }},
+}
+
+func fresh(t *GroupTopic) float64 {
+	if t.Rules == nil || t.Rules.FreshWithin == alerts.DefaultFreshWithin || t.MaxAge == lag.Unknown || t.Unmeasured > 0 {
+		return lag.Unknown
+	}
+	return oneIf(t.MaxAge <= t.Rules.FreshWithin)
 }
 
 func oneIf(holds bool) float64 {

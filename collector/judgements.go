@@ -3,7 +3,6 @@ package collector
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/cause"
@@ -37,16 +36,16 @@ type finding struct {
 	cause             alerts.Cause
 	threshold, advice string
 	routing           *alerts.Routing
-	byTopic           bool // that granularity promises no partition label
+	byTopic           bool
 }
 
 func (s *subjects) findings() []finding {
 	var all []finding
 	for _, r := range s.readers {
-		for i, f := range r.of.Findings {
+		for _, f := range r.of.Findings {
 			found := finding{Finding: f, labels: r.labels, cause: r.of.Diagnosis.Cause, routing: &r.of.Routing, byTopic: r.of.detail == noPartitions}
-			if a := r.of.Advice; a != nil && i < len(a.Thresholds) {
-				found.threshold, found.advice = a.Thresholds[i], a.Text
+			if hit := r.of.hit; hit != nil && hit.Alert(f.Signal) != nil {
+				found.threshold, found.advice = hit.Alert(f.Signal).ThresholdText, hit.Advice
 			}
 			all = append(all, found)
 		}
@@ -78,11 +77,7 @@ func (s *subjects) emitJudgements(b *exposition.Builder) {
 
 	findings := s.findings()
 	for _, f := range findings {
-		partition := ""
-		if f.Partition != alerts.NoPartition && !f.byTopic {
-			partition = strconv.Itoa(int(f.Partition))
-		}
-		labels := s.withUnlessEmpty(f.labels, "signal", string(f.Signal), "level", f.Level.String(), "cause", string(f.cause), "partition", partition)
+		labels := s.withUnlessEmpty(f.labels, "signal", string(f.Signal), "level", f.Level.String(), "cause", string(f.cause), "partition", partitionLabel(f.Partition, f.byTopic))
 		b.Add(s.withRouting(labels, f.routing), f.Value())
 	}
 	b.Emit(groupPrefix+"finding", "The measured value of a signal, while it warns or pages.")

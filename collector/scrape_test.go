@@ -169,10 +169,11 @@ func TestDetailGoesWhereSomeoneWillLook(t *testing.T) {
 		want(t, "counted", countSeries(text, `lagwatch_over_detail_budget.* 1$`), 1)
 
 		lags["pages"] = 0
-		time.Sleep(detailLingers - time.Second)
-		_, names = detailed(5000)
+		for range alerts.TroubleRemembered / time.Minute {
+			_, names = detailed(5000)
+			time.Sleep(time.Minute)
+		}
 		want(t, "soon after a page", names, "[a-warns asked pages]")
-		time.Sleep(time.Second)
 		_, names = detailed(5000)
 		want(t, "long after", names, "[a-warns asked]")
 	})

@@ -35,6 +35,7 @@ func Gauges(snapshots ...*Snapshot) iter.Seq[*dto.MetricFamily] {
 		emit(b, detailGauges, s.detailed)
 		s.emitThresholds(b)
 		s.emitJudgements(b)
+		s.emitAlerts(b)
 		emit(b, partitionGauges, s.partitions)
 	}
 }

@@ -26,7 +26,10 @@ type Settings struct {
 
 	MaxProbes int // as in lag.Look
 
-	Now func() time.Time // for replaying history; nil means time.Now
+	// These are for replaying history.
+	Now          func() time.Time               // nil means time.Now
+	InHole       func(group, topic string) bool // tells where the source has no data just now; may be nil
+	WholeHistory bool                           // no closed incident is forgotten
 }
 
 // Granularity is the finest level at which series are exported.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -16,6 +17,11 @@ type Snapshot struct {
 	Shard    lag.Shard
 	Interval time.Duration
 	Took     time.Duration
+
+	// These stand whether or not the source can be read.
+	Incidents []incident.Incident // pending and open, by id
+	History   []incident.Incident // closed, the oldest first
+	Watched   time.Duration       // for how long the cluster has been watched, across restarts
 
 	// Err is why the last cycle did not reach the source. The fields below
 	// then stand from the last success, and are emptied after three intervals.
@@ -112,6 +118,7 @@ type GroupTopic struct {
 	lag.Progress
 	judge.Verdict
 	detail detail
+	hit    *incident.Hit // the words of its findings; nil unless it has some
 }
 
 // Complete reports whether there is evidence enough to call the topic ok.

@@ -56,8 +56,8 @@ func TestEachSignalHasARuleThatWaitsAsGoSays(t *testing.T) {
 		if want := signal.For(levels[rule.Labels["severity"]]); signal != "" && time.Duration(rule.For) != want {
 			t.Errorf("%s waits for %v, want %v", rule.Alert, rule.For, want)
 		}
-		if time.Duration(rule.KeepFiringFor) != alerts.KeepFiringFor {
-			t.Errorf("%s keeps firing for %v, want %v", rule.Alert, rule.KeepFiringFor, alerts.KeepFiringFor)
+		if time.Duration(rule.KeepFiringFor) != alerts.Settle {
+			t.Errorf("%s keeps firing for %v, want %v", rule.Alert, rule.KeepFiringFor, alerts.Settle)
 		}
 	}
 	for _, signal := range constants(t, "../alerts/finding.go", "Signal") {

@@ -19,21 +19,21 @@ type Memory map[string]map[string]*Reader
 
 // Reader is what is kept of one group on one topic. Its exported fields are there for the state file.
 type Reader struct {
-	Waits     baseline.Waits
-	Signal    signal.Memory
-	TroubleAt lag.Instant // when it last had a finding
-	Capacity  baseline.Capacity
+	Waits    baseline.Waits
+	Signal   signal.Memory
+	Capacity baseline.Capacity
 
 	book     *alerts.Rulebook // where rules came from
 	rules    *alerts.Rules
 	patience time.Duration
-	advice   *Advice
 }
 
 // Judge judges one cluster.
 type Judge struct {
 	Memory Memory
 	Book   *alerts.Rulebook
+	// Paging returns the finding of a page that is to be held until the group recovers. It may be nil.
+	Paging func(group, topic string) (alerts.Finding, bool)
 
 	subject signal.Subject
 }
@@ -92,16 +92,15 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, abandoned bool, brokers []l
 	findings := signal.Judge(s)
 	v := Verdict{
 		Findings: findings, Limits: s.Limits, Levels: s.Levels, Trend: s.Trend, Drain: s.Drain,
-		UsualWait: cmp.Or(s.UsualWait, lag.Unknown), Routing: r.rules.Routing, Detail: r.rules.Detail,
+		UsualWait: cmp.Or(s.UsualWait, lag.Unknown), Routing: r.rules.Routing, Detail: r.rules.Detail, Rules: r.rules,
 	}
 	v.Usual = baseline.Usual{Wait: v.UsualWait, Delay: lag.Unknown, WriteRate: lag.Unknown, CommitRate: lag.Unknown}
 	v.StandingSince, v.Recovered = s.StandingSince(), s.Recovered()
-	if len(findings) > 0 {
-		v.Diagnosis, r.TroubleAt = cause.Diagnose(s, findings, brokers), t.Now
+	if j.hold(t, &v); len(v.Findings) > 0 {
+		v.Diagnosis = cause.Diagnose(s, v.Findings, brokers)
 	}
 	v.Capacity = size(s, &r.Capacity, &v)
-	r.advice, r.patience = r.advice.renewed(&v, t.Now), signal.Patience(r.rules, s.Habits)
-	v.Advice, v.TroubleAt = r.advice, r.TroubleAt
+	r.patience = signal.Patience(r.rules, s.Habits)
 	return v
 }
 

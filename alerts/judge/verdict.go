@@ -25,11 +25,10 @@ type Verdict struct {
 	Recovered     bool        // every partition is measured, none stands, and the delay is at its usual
 
 	Diagnosis alerts.Diagnosis // zero unless there are findings
-	Advice    *Advice          // nil unless there are findings
-	TroubleAt lag.Instant      // when there last were
 
 	Capacity *baseline.Sizing // nil until it has been behind
 
+	Rules   *alerts.Rules
 	Routing alerts.Routing
 	Detail  bool // an override asks for every series
 }
@@ -40,6 +39,14 @@ func (v *Verdict) Level() alerts.Level {
 		return alerts.OK
 	}
 	return v.Findings[0].Level
+}
+
+// Finding returns the finding of a signal, whose level is OK if there is none.
+func (v *Verdict) Finding(signal alerts.Signal) alerts.Finding {
+	if i := slices.IndexFunc(v.Findings, func(f alerts.Finding) bool { return f.Signal == signal }); i >= 0 {
+		return v.Findings[i]
+	}
+	return alerts.Finding{}
 }
 
 // PartitionLevel also counts the findings about the whole topic that name the partition as their worst.

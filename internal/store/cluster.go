@@ -10,11 +10,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-// A cluster's part is lines of JSON: one for the cluster, then one for each topic, then one for each group.
+// A cluster's part is lines of JSON: one for the cluster, then one for each topic, then one for each group,
+// then one for the incidents.
 // Times are Unix milliseconds, and spans nanoseconds.
 //
 // To store one more field, add it to its type here and to that type's link. A file that lacks it loads
@@ -25,6 +27,8 @@ type line struct {
 	Topic   *topic             `json:"topic,omitzero"`
 	Group   *group             `json:"group,omitzero"`
 	Readers map[string]*reader `json:"readers,omitzero"` // the group's, by topic
+
+	Incidents *incidents `json:"incidents,omitzero"`
 }
 
 // cluster is what is stored of the cluster as a whole.
@@ -47,6 +51,7 @@ type Keeper interface {
 	// WithMemory lends the memory between two cycles.
 	WithMemory(func(*lag.Memory, judge.Memory))
 	Restore(*lag.Memory, judge.Memory)
+	WithIncidents(func(*incident.Memory))
 }
 
 type memory struct {
@@ -86,7 +91,9 @@ func From(keeper Keeper) func(io.Writer) error {
 		for _, name := range groups {
 			write(func(m memory) line { return m.groupLine(l, name) })
 		}
-		return err
+		saved := line{Incidents: new(incidents)}
+		keeper.WithIncidents(func(m *incident.Memory) { saved.Incidents.link(l, m) })
+		return cmp.Or(err, json.NewEncoder(w).Encode(saved))
 	}
 }
 
@@ -121,15 +128,20 @@ func (m memory) groupLine(l *link, name string) line {
 func Into(keeper Keeper) func(io.Reader) error {
 	return func(r io.Reader) error {
 		l, m, decoder := new(link), memory{lag.NewMemory(), judge.Memory{}}, json.NewDecoder(r)
+		var tracked incident.Memory
 		for decode := decodeLine; ; {
 			next, err := decode(decoder)
 			if errors.Is(err, io.EOF) {
 				m.measured.Restored = true
 				keeper.Restore(m.measured, m.judged)
+				keeper.WithIncidents(func(m *incident.Memory) { *m = tracked })
 				return nil
 			}
 			if err != nil {
 				return fmt.Errorf("saved state: %w", err)
+			}
+			if next.Incidents != nil {
+				next.Incidents.link(l, &tracked)
 			}
 			if m.load(l, next); next.Cluster != nil && next.Cluster.Format == 0 {
 				decode = decodeLine1

@@ -15,7 +15,6 @@ type judged struct {
 	Course      course        `json:"course,omitzero"`
 	UsualDelay  time.Duration `json:"usual_delay,omitzero"`
 	BehindSince lag.Instant   `json:"behind_since,omitzero"`
-	TroubleAt   lag.Instant   `json:"trouble_at,omitzero"`
 
 	Capacity capacity `json:"capacity,omitzero"`
 }
@@ -25,7 +24,6 @@ func (s *judged) link(l *link, w *judge.Reader) {
 	s.Course.link(l, &w.Signal.Course)
 	keep(l, &s.UsualDelay, &w.Signal.UsualDelay)
 	keep(l, &s.BehindSince, &w.Signal.BehindSince)
-	keep(l, &s.TroubleAt, &w.TroubleAt)
 	s.Capacity.link(l, &w.Capacity)
 }
 

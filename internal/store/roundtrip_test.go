@@ -10,19 +10,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/judge"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // notSaved matches the exported fields of the working memory that need not survive a restart.
-var notSaved = regexp.MustCompile(`\.Restored$|\.Readers\[\w+\]\.Topic$`)
+var notSaved = regexp.MustCompile(`\.Restored$|\.Readers\[\w+\]\.Topic$` +
+	// The first look gives these again.
+	`|\.Notices$|\.Groups\[\d\]\.(Alerts|Diagnosis|Advice)$|\.Finding\.(Partitions|Skipped)$`)
 
 type fakeKeeper struct {
 	Measured *lag.Memory
 	Judged   judge.Memory
+	Tracked  incident.Memory
 }
 
 func (k *fakeKeeper) WithMemory(use func(*lag.Memory, judge.Memory)) { use(k.Measured, k.Judged) }
+func (k *fakeKeeper) WithIncidents(use func(*incident.Memory))       { use(&k.Tracked) }
 func (k *fakeKeeper) Restore(m *lag.Memory, j judge.Memory)          { k.Measured, k.Judged = m, j }
 
 // leaves visits each exported number, flag and text below v. With grow, it first fills each pointer, slice and map.

@@ -47,7 +47,6 @@ type reader1 struct {
 		Next   point1
 	}
 	BehindSince lag.Instant `json:"behind_since"`
-	TroubleAt   lag.Instant `json:"trouble_at"`
 }
 
 type clock1 struct {
@@ -109,7 +108,7 @@ func (h *logHistory1) upgrade(l *link) logHistory {
 func (r *reader1) upgrade(l *link) *reader {
 	upgraded := &reader{
 		Measured: measured{ReportedAt: r.ReportedAt, Committed: r.Committed, Shares: r.Shares, Flow: r.Trend.flow},
-		Judged:   judged{Course: r.Trend.Course, BehindSince: r.BehindSince, TroubleAt: r.TroubleAt},
+		Judged:   judged{Course: r.Trend.Course, BehindSince: r.BehindSince},
 	}
 
 	clocks := make([]lag.Clock, len(r.Partitions))

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/internal/cli/replay"
-	"github.com/lagwatch/lagwatch/internal/firing"
 	"github.com/lagwatch/lagwatch/internal/source/prometheus"
 )
 
@@ -78,7 +78,7 @@ func newReport(o replay.Options, notes []string, clusters []*record) *Report {
 
 func (report *Report) add(r *record, matchCluster bool) {
 	pagedGroups, pagedTopics := map[string]bool{}, map[groupTopic]bool{}
-	for _, fired := range r.tracker.Alerts() {
+	for _, fired := range r.log.Spells() {
 		report.Alerts = append(report.Alerts, r.alert(fired))
 		if fired.Level != alerts.Page {
 			report.Totals.Warnings++
@@ -104,7 +104,7 @@ func (report *Report) add(r *record, matchCluster bool) {
 	})
 }
 
-func (r *record) alert(a firing.Alert) Alert {
+func (r *record) alert(a incident.Spell) Alert {
 	h := r.habits[groupTopic{a.Group, a.Topic}]
 	return Alert{
 		Cluster: r.Name, Group: a.Group, Topic: a.Topic, Signal: a.Signal, Verdict: a.Level.String(),

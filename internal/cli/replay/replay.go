@@ -102,6 +102,7 @@ func (c *Cluster) replay(ctx context.Context, o *Options) {
 func (c *Cluster) configure(s collector.Settings) {
 	s.Interval, s.Shard, s.MaxSeries, s.Granularity = c.Step, lag.Shard{}, 0, collector.ByTopic
 	s.Now = func() time.Time { return c.At.Time() }
+	s.InHole, s.WholeHistory = c.InHole, true
 	c.Settings = s
 	c.Collector.Configure(s)
 }

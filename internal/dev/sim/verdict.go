@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/firing"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 )
 
 // recovery is how long a page may outlast the fault of a consumer that then catches up at once.
@@ -39,10 +39,10 @@ func (f *fault) byOffsets(cause alerts.Cause) *fault {
 }
 
 // Check says what is wrong with the alerts of a day that is over. They must be in the order of firing.
-func (d *Day) Check(fired []firing.Alert, sight Sight) error {
+func (d *Day) Check(fired []incident.Spell, sight Sight) error {
 	// A page from the time of learning may take a while to resolve.
-	judged, lingers := d.Began.Add(d.judgedFrom), alerts.KeepFiringFor+2*d.Interval
-	pages := slices.DeleteFunc(slices.Clone(fired), func(a firing.Alert) bool {
+	judged, lingers := d.Began.Add(d.judgedFrom), alerts.Settle+2*d.Interval
+	pages := slices.DeleteFunc(slices.Clone(fired), func(a incident.Spell) bool {
 		return a.Group != d.Group || a.Level != alerts.Page || (a.From.Before(judged) && a.To.Before(judged.Add(lingers)))
 	})
 	f := d.fault
@@ -73,7 +73,7 @@ func (d *Day) Check(fired []firing.Alert, sight Sight) error {
 }
 
 // checkHeld demands that some page fires from the first one until the group recovers, and none long after.
-func (d *Day) checkHeld(pages []firing.Alert) error {
+func (d *Day) checkHeld(pages []incident.Spell) error {
 	held := pages[0]
 	for _, page := range pages {
 		if !page.From.After(held.To) && page.To.After(held.To) {
@@ -90,6 +90,6 @@ func (d *Day) checkHeld(pages []firing.Alert) error {
 	return nil
 }
 
-func (d *Day) describe(a firing.Alert) string {
+func (d *Day) describe(a incident.Spell) string {
 	return fmt.Sprintf("%s from %v to %v, cause %q (%v)", a.Signal, a.From.Sub(d.Began), a.To.Sub(d.Began), a.Diagnosis.Cause, a.Finding)
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/dev/sim"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
-	"github.com/lagwatch/lagwatch/internal/firing"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -60,12 +60,12 @@ func declarations(t *testing.T) string {
 }
 
 // firedFor turns a group's alerts back into what the simulator can check.
-func firedFor(report backtest.Report, group string) (fired []firing.Alert) {
+func firedFor(report backtest.Report, group string) (fired []incident.Spell) {
 	for _, a := range report.Alerts {
 		if a.Group == group {
 			level := map[string]alerts.Level{"warn": alerts.Warn, "page": alerts.Page}[a.Verdict]
-			fired = append(fired, firing.Alert{
-				Key:  firing.Key{Group: a.Group, Topic: a.Topic, Signal: a.Signal, Level: level},
+			fired = append(fired, incident.Spell{
+				Key:  incident.Key{Group: a.Group, Topic: a.Topic, Signal: a.Signal, Level: level},
 				From: a.From, To: a.To, Open: a.Open, Diagnosis: alerts.Diagnosis{Cause: a.Cause},
 			})
 		}
@@ -73,7 +73,7 @@ func firedFor(report backtest.Report, group string) (fired []firing.Alert) {
 	return fired
 }
 
-func lines(fired []firing.Alert) (all []string) {
+func lines(fired []incident.Spell) (all []string) {
 	for _, a := range fired {
 		all = append(all, fmt.Sprintf("%s %s %s %v to %v open=%v %s", a.Topic, a.Signal, a.Level, a.From.Sub(began), a.To.Sub(began), a.Open, a.Diagnosis.Cause))
 	}

@@ -1,0 +1,73 @@
+package collector
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/cause"
+	"github.com/lagwatch/lagwatch/alerts/incident"
+	"github.com/lagwatch/lagwatch/alerts/judge"
+	"github.com/lagwatch/lagwatch/lag"
+)
+
+// trackIncidents shows the snapshot's verdicts to the incident stage, which may add to them.
+func (c *cycle) trackIncidents(s *Snapshot) {
+	look := c.settings.look(c.now, c.judge.Book)
+	look.Reading, look.Measured, look.Groups = c.reading, c.meter.Memory, c.summaries(s)
+	look.Unseen = func(group, topic string) bool {
+		if _, leftOut := slices.BinarySearchFunc(s.Unmeasured, group, func(u Unmeasured, name string) int { return strings.Compare(u.Name, name) }); leftOut {
+			return true
+		}
+		if c.reading.ListingError != nil {
+			if _, listed := lag.FindGroup(c.reading.Groups, group); !listed {
+				return true
+			}
+		}
+		return c.settings.InHole != nil && c.settings.InHole(group, topic)
+	}
+	c.incidents.Observe(look)
+	for i := range s.Groups {
+		for j := range s.Groups[i].Topics {
+			if t := &s.Groups[i].Topics[j]; len(t.Findings) > 0 {
+				if hit := c.incidents.Hit(s.Groups[i].Name, t.Topic); hit != nil {
+					t.hit = new(*hit)
+				}
+			}
+		}
+	}
+}
+
+// look returns a look at nothing.
+func (s *Settings) look(now lag.Instant, book *alerts.Rulebook) *incident.Look {
+	return &incident.Look{Now: now, Interval: s.Interval, Book: book, WholeHistory: s.WholeHistory, Unseen: func(string, string) bool { return true }}
+}
+
+func (c *cycle) summaries(s *Snapshot) []incident.Summary {
+	count := 0
+	for i := range s.Groups {
+		count += len(s.Groups[i].Topics)
+	}
+	summaries, readers := make([]incident.Summary, 0, len(s.Groups)+len(s.Missing)), make([]incident.Reader, 0, count)
+	for i := range s.Groups {
+		g, first := &s.Groups[i], len(readers)
+		for j := range g.Topics {
+			readers = append(readers, incident.Reader{Progress: &g.Topics[j].Progress, Verdict: &g.Topics[j].Verdict})
+		}
+		summaries = append(summaries, incident.Summary{Group: &g.Group, Readers: readers[first:]})
+	}
+	for _, m := range s.Missing {
+		r := c.standIn(m.Name, "")
+		r.Findings, r.Routing = []alerts.Finding{m.Finding}, m.Routing
+		r.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseUnknown, NextStep: cause.MissingAdvice}
+		summaries = append(summaries, incident.Summary{Group: &lag.Group{Name: m.Name}, Readers: []incident.Reader{r}})
+	}
+	return summaries
+}
+
+// standIn returns a reader with no partitions, for a group that has no measurement.
+func (c *cycle) standIn(group, topic string) incident.Reader {
+	v := &judge.Verdict{Rules: c.judge.Book.Rules(group, topic)}
+	v.Routing, v.Limits.Ceiling = v.Rules.Routing, v.Rules.Ceiling()
+	return incident.Reader{Progress: &lag.Progress{Topic: topic, Delay: lag.Unknown, MaxOverdue: lag.Unknown}, Verdict: v}
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"time"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
+)
+
+// troubledGroup is what is stored of a group that has alerts, or lately had.
+type troubledGroup struct {
+	Topics []trouble `json:"topics,omitzero"`
+}
+
+func (s *troubledGroup) link(l *link, w *incident.Group) {
+	keepEach(l, &s.Topics, &w.Topics, (*trouble).link)
+}
+
+type trouble struct {
+	Hit       hit           `json:"hit,omitzero"`
+	Quiet     time.Duration `json:"quiet,omitzero"`
+	Alerts    []alert       `json:"alerts,omitzero"`
+	Diagnosis diagnosis     `json:"diagnosis,omitzero"`
+	Advice    string        `json:"advice,omitzero"`
+}
+
+func (s *trouble) link(l *link, w *incident.Trouble) {
+	s.Hit.link(l, &w.Hit)
+	keep(l, &s.Quiet, &w.Quiet)
+	keepEach(l, &s.Alerts, &w.Alerts, (*alert).link)
+	s.Diagnosis.link(l, &w.Diagnosis)
+	keep(l, &s.Advice, &w.Advice)
+}
+
+type alert struct {
+	Signal        alerts.Signal `json:"signal,omitzero"`
+	Level         alerts.Level  `json:"level,omitzero"`
+	Partition     int32         `json:"partition,omitzero"`
+	Measured      int64         `json:"measured,omitzero"`
+	Bound         int64         `json:"bound,omitzero"`
+	Auto          bool          `json:"auto,omitzero"`
+	Held          bool          `json:"held,omitzero"`
+	Found         alerts.Level  `json:"found,omitzero"`
+	Firing        alerts.Level  `json:"firing,omitzero"`
+	WarnHeld      time.Duration `json:"warn_held,omitzero"`
+	PageHeld      time.Duration `json:"page_held,omitzero"`
+	Settled       time.Duration `json:"settled,omitzero"`
+	Folded        bool          `json:"folded,omitzero"`
+	Summary       string        `json:"summary,omitzero"`
+	ThresholdText string        `json:"threshold_text,omitzero"`
+	Basis         string        `json:"basis,omitzero"`
+}
+
+func (s *alert) link(l *link, w *incident.Alert) {
+	keep(l, &s.Signal, &w.Signal)
+	keep(l, &s.Level, &w.Level)
+	keep(l, &s.Partition, &w.Partition)
+	keep(l, &s.Measured, &w.Measured)
+	keep(l, &s.Bound, &w.Bound)
+	keep(l, &s.Auto, &w.Auto)
+	keep(l, &s.Held, &w.Held)
+	keep(l, &s.Found, &w.Found)
+	keep(l, &s.Firing, &w.Firing)
+	keep(l, &s.WarnHeld, &w.WarnHeld)
+	keep(l, &s.PageHeld, &w.PageHeld)
+	keep(l, &s.Settled, &w.Settled)
+	keep(l, &s.Folded, &w.Folded)
+	keep(l, &s.Summary, &w.Summary)
+	keep(l, &s.ThresholdText, &w.ThresholdText)
+	keep(l, &s.Basis, &w.Basis)
+}
