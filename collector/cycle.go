@@ -27,7 +27,7 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 	r, s := c.reading, c.settings
 	groups := c.meter.Begin(lag.Look{
 		Reading: r, Began: began, Now: c.now, Interval: s.Interval, Shard: s.Shard,
-		HideLeftTopics: s.HideLeftTopics, MaxProbes: s.MaxProbes, Peek: peek, Consumer: c.judge.Consumer,
+		HideLeftTopics: s.HideLeftTopics, MaxProbes: s.MaxProbes, Peek: peek, Consumer: c.judge.Consumer, Pages: c.incidents.Pages,
 	})
 	c.judge.Book.KeepOnly(groups)
 	admitted, leftOut := c.admit(groups)

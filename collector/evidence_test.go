@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -89,6 +90,43 @@ func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 		after(0, member)
 		want(t, "when its members read something else", fmt.Sprint(after(interval, lag.GroupReading{Name: "g", Members: 1, Subscribed: map[string]bool{"u": true}})), "[]")
 	})
+}
+
+func TestAGroupThatVanishesBeforeItPagesRaisesNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		listed func(since time.Duration) bool
+		pages  bool
+	}{
+		"a trial of three minutes":                          {func(since time.Duration) bool { return since < 3*time.Minute }, false},
+		"a crash loop that the broker drops between rounds": {func(since time.Duration) bool { return since%(6*time.Minute) < time.Minute }, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var end int64
+			began, raised := time.Now(), alerts.OK
+			collector := New(sourceFunc(func() *lag.Reading {
+				end += 10
+				r := &lag.Reading{Logs: map[string]*lag.Log{"t": {Partitions: []lag.LogPartition{{Stable: end, End: end}}}}}
+				if c.listed(time.Since(began)) {
+					r.Groups = []lag.GroupReading{{Name: "g", Members: 1, Commits: map[string][]lag.Commit{"t": {{Offset: lag.NoCommit}}}}}
+				}
+				return r
+			}), Settings{Policy: alerts.Learning()}, nil)
+			for range 50 * time.Minute / interval {
+				for _, in := range collector.Collect(t.Context()).Incidents {
+					if in.State == incident.Open {
+						raised = max(raised, in.Level)
+					}
+				}
+				time.Sleep(interval)
+			}
+			if c.pages {
+				want(t, name, raised, alerts.Page)
+			} else {
+				want(t, name, raised, alerts.OK)
+				want(t, "groups remembered", len(collector.meter.Groups), 0)
+			}
+		})
+	}
 }
 
 // stalled is a group that pages, with inputs that can be taken away one by one.

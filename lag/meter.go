@@ -37,6 +37,8 @@ type Look struct {
 
 	// Consumer describes a group on a topic. A wait that is shorter than patience does not matter.
 	Consumer func(group, topic string) (c *Consumer, patience time.Duration)
+	// Pages reports whether a group paged at the look before. It may be nil.
+	Pages func(group string) bool
 }
 
 // Consumer is what no broker knows about a group on a topic. A Meter does not expect one to change.
@@ -72,7 +74,7 @@ func (c *Consumer) wantedHeaders() []string {
 }
 
 // Begin takes in the topics of a look. It returns the groups by name: those that
-// are listed, and those that have vanished while their work waits.
+// are listed, and those that have vanished while they page.
 func (m *Meter) Begin(look Look) []GroupReading {
 	byName := func(a, b GroupReading) int { return strings.Compare(a.Name, b.Name) }
 	m.look = look

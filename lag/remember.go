@@ -13,6 +13,10 @@ const (
 
 	// This is shorter because an operator's deletion of the group looks the same.
 	groupOutlivesListing = time.Hour
+
+	// A group that vanishes before it pages may have been somebody's trial, so it raises nothing.
+	// Its clocks are kept for the longest pause of a crash loop, in case it comes back.
+	clocksOutliveListing = 10 * time.Minute
 )
 
 // withVanished returns the listed groups, and after them those that are remembered. It
@@ -33,11 +37,14 @@ func (m *Meter) withVanished(listed []GroupReading) []GroupReading {
 		if _, found := FindGroup(listed, name); found {
 			continue
 		}
-		if g.Committed || !g.workWaits() || m.look.Now.Since(g.ListedAt) >= groupOutlivesListing || !m.look.Shard.HasGroup(name, m.look.OffsetsPartitions) {
+		switch gone := m.look.Now.Since(g.ListedAt); {
+		case g.Committed, !g.workWaits(), !m.look.Shard.HasGroup(name, m.look.OffsetsPartitions):
 			delete(m.Groups, name)
-			continue
+		case gone < groupOutlivesListing && m.look.Pages != nil && m.look.Pages(name):
+			groups = append(groups, GroupReading{Name: name, Type: g.Type, State: "Dead"})
+		case gone >= clocksOutliveListing:
+			delete(m.Groups, name)
 		}
-		groups = append(groups, GroupReading{Name: name, Type: g.Type, State: "Dead"})
 	}
 	return groups
 }

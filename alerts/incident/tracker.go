@@ -125,3 +125,9 @@ func (m *Memory) Paging(group, topic string) (alerts.Finding, bool) {
 	}
 	return alerts.Finding{}, false
 }
+
+// Pages reports whether a group has a page, pending or firing.
+func (m *Memory) Pages(group string) bool {
+	g := m.Groups[group]
+	return g != nil && slices.ContainsFunc(g.Topics, func(tr Trouble) bool { return max(tr.found(), tr.Firing()) == alerts.Page })
+}
