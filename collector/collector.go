@@ -81,6 +81,15 @@ func (c *Collector) WithIncidents(use func(*incident.Memory)) {
 	use(&c.incidents.Memory)
 }
 
+// SwitchTo reads from another source from the next cycle on, which holds the memory against it as after a restart.
+// Do not call it beside Run.
+func (c *Collector) SwitchTo(source lag.Source) {
+	c.measuring.Lock()
+	defer c.measuring.Unlock()
+	c.source, c.meter.Restored = source, true
+	c.Restore(c.meter.Memory, c.judge.Memory)
+}
+
 // Snapshot returns the latest snapshot, or nil before the first cycle has ended.
 func (c *Collector) Snapshot() *Snapshot { return c.latest.Load() }
 

@@ -61,7 +61,7 @@ func newExporter(flags *config.Flags, watchers []*watcher, log *slog.Logger) *ex
 func (e *exporter) start(ctx context.Context, w *watcher) {
 	ctx, w.cancel = context.WithCancel(ctx)
 	w.running.Go(func() {
-		if e.state == nil {
+		if w.awaitHandover(); e.state == nil {
 			w.Run(ctx, e.notify)
 		} else {
 			e.runAndSave(ctx, w)

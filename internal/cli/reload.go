@@ -54,8 +54,7 @@ func (e *exporter) reload(ctx context.Context, read configRead) {
 	e.reloaded.Set(1)
 }
 
-// switchTo keeps the watcher, and so the clocks, of each cluster that is still
-// reached in the same way.
+// switchTo keeps the watcher of each cluster that is still reached in the same way, and the collector of each that keeps its name.
 func (e *exporter) switchTo(ctx context.Context, clusters []config.Cluster) error {
 	var next, opened []*watcher
 	for _, c := range clusters {
@@ -72,11 +71,14 @@ func (e *exporter) switchTo(ctx context.Context, clusters []config.Cluster) erro
 	}
 
 	for i, w := range next {
-		if slices.Contains(opened, w) {
-			e.start(ctx, w)
-		} else {
+		if !slices.Contains(opened, w) {
 			w.Configure(clusters[i].Settings)
+			continue
 		}
+		if old := slices.Index(e.clusterNames(), w.cluster.Settings.Cluster); old >= 0 {
+			w.succeed(e.watchers[old])
+		}
+		e.start(ctx, w)
 	}
 	e.warmUp(ctx, opened)
 	removed := slices.DeleteFunc(e.watchers, func(w *watcher) bool { return slices.Contains(next, w) })

@@ -18,7 +18,8 @@ type watcher struct {
 	*collector.Collector
 	cluster     config.Cluster       // as it was opened
 	counters    *prometheus.Registry // its own, so that a successor can open before it closes
-	closeSource func()
+	source      closingSource
+	predecessor *watcher                 // until it has handed its collector over
 	expected    atomic.Pointer[[]string] // the groups that must exist, for the source
 	cancel      context.CancelFunc       // nil until started
 	running     sync.WaitGroup
@@ -41,7 +42,7 @@ func open(c config.Cluster, log *slog.Logger) (*watcher, error) {
 		return nil, err
 	}
 	w.expected.Store(&c.Settings.Policy.Expected)
-	w.Collector, w.closeSource = collector.New(source, c.Settings, log), source.Close
+	w.Collector, w.source = collector.New(source, c.Settings, log), source
 	return w, nil
 }
 
@@ -49,6 +50,21 @@ func open(c config.Cluster, log *slog.Logger) (*watcher, error) {
 func (w *watcher) Configure(settings collector.Settings) {
 	w.expected.Store(&settings.Policy.Expected)
 	w.Collector.Configure(settings)
+}
+
+// succeed takes on the collector of a cluster that is now reached in another way, so that its clocks and gauges go on.
+func (w *watcher) succeed(old *watcher) {
+	w.predecessor, w.Collector = old, old.Collector
+	w.Configure(w.cluster.Settings)
+}
+
+// awaitHandover returns once the collector is this watcher's alone.
+func (w *watcher) awaitHandover() {
+	if w.predecessor != nil {
+		w.predecessor.running.Wait()
+		w.predecessor = nil
+		w.SwitchTo(w.source)
+	}
 }
 
 func openAll(clusters []config.Cluster, log *slog.Logger) ([]*watcher, error) {
@@ -77,7 +93,7 @@ func closeAll(watchers []*watcher) {
 				w.cancel()
 			}
 			w.running.Wait()
-			w.closeSource()
+			w.source.Close()
 		})
 	}
 	closing.Wait()

@@ -44,8 +44,15 @@ func TestReload(t *testing.T) {
 	l.Await(testbed.Is(1, reloaded), warnsAt(2), remembers, testbed.Is(60, lagGauge, in("b")...),
 		testbed.Is(0, "kafka_consumergroup_present", "kafka_cluster", "a"), testbed.Absent("kafka_consumergroup_present", "kafka_cluster", "b"))
 
+	// The same cluster by another list of servers, and then another cluster under its name.
+	reload("clusters: [{name: a, servers: [%q, %q]}]", addr, testbed.FreeAddr())
+	l.Await(testbed.Absent("lagwatch_up", "kafka_cluster", "b"))
+	s.Write("reloaded", 0, 1)
+	l.Await(testbed.Is(4, lagGauge, in("a")...), remembers)
+
 	reload("clusters: [{name: a, servers: [%q]}]", other)
-	l.Await(testbed.Is(60, lagGauge, in("a")...), testbed.Absent("lagwatch_up", "kafka_cluster", "b"),
+	l.Await(testbed.Is(60, lagGauge, in("a")...), testbed.Is(0, "kafka_consumergroup_committed_records_total", in("a")...),
+		testbed.Absent("lagwatch_up", "kafka_cluster", "b"),
 		testbed.Absent("lagwatch_kafka_requests_total", "kafka_cluster", "b"))
 }
 
