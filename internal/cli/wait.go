@@ -35,11 +35,15 @@ func runWait(ctx context.Context, flags *config.Wait, clusters []config.Cluster,
 	named := &config.Check{Groups: flags.Groups, Topics: flags.Topics, Timeout: waitLookTimeout}
 	narrow(&cluster, named)
 	cluster.Settings.Interval = min(cluster.Settings.Interval, waitInterval)
+	for i := range cluster.Settings.Policy.Overrides {
+		// That a consumer will skip records does not checkpoint them.
+		cluster.Settings.Policy.Overrides[i].StartsAtLatest = nil
+	}
 	w, err := open(cluster, log)
 	if err != nil {
 		return fail(stderr, exitUnknown, err)
 	}
-	defer w.closeSource()
+	defer w.source.Close()
 
 	began, shown := time.Now(), newProgress(stderr)
 	status, err := await(ctx, w, named, flags.Timeout, shown)

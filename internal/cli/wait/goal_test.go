@@ -31,7 +31,7 @@ func TestDoneOnlyOnEvidence(t *testing.T) {
 		{"reached", partitions{partition(0, 1, 9)}, partitions{partition(0, 9, 50)}, true},
 		{"empty with no commit", partitions{partition(7, -1, 7)}, partitions{partition(7, -1, 7)}, true},
 		{"no partitions", nil, nil, false},
-		{"a partition cannot be read", partitions{partition(0, 1, 9), {}}, partitions{partition(0, 9, 9), {}}, false},
+		{"a partition cannot be read", partitions{partition(0, 1, 9), {Lag: lag.Unknown}}, partitions{partition(0, 9, 9), {Lag: lag.Unknown}}, false},
 		{"a partition goes", partitions{partition(0, 1, 9), partition(0, 1, 9)}, partitions{partition(0, 9, 9)}, false},
 		{"rewound after it was reached", partitions{partition(0, 9, 9), partition(0, 1, 9)}, partitions{partition(0, 2, 9), partition(0, 9, 9)}, false},
 		{"emptied by retention", partitions{partition(0, 1, 9)}, partitions{partition(9, 1, 9)}, false},

@@ -36,6 +36,7 @@ func TestOneLookDecides(t *testing.T) {
 		{"record-after-a-marker", func(s *testbed.Stage, n string) { markerAtRest(s, n); s.Write(n, 0, 1) }, "", 1, "is at 10 of 12"},
 		{"open-transaction", func(s *testbed.Stage, n string) { markerAtRest(s, n); s.Begin().Write(n, 0, 5) }, "", 1, "transaction that is open at offset 11"},
 		{"partition-with-no-commit", func(s *testbed.Stage, n string) { s.Commit(n, n, 0, 0); s.Write(n, 1, 3) }, "", 1, "has no commit"},
+		{"starts-at-latest", func(s *testbed.Stage, n string) { s.Commit(n, n, 0, 0); s.Write(n, 1, 50) }, "--config.file=testdata/latest.yml", 1, "has no commit"},
 		{"deleted-unread", func(s *testbed.Stage, n string) { s.Write(n, 0, 5); s.Commit(n, n, 0, 2); s.DeleteBelow(n, 0, 5) }, "", 1, "deleted"},
 		{"past-the-end", func(s *testbed.Stage, n string) { s.Write(n, 0, 5); s.Commit(n, n, 0, 500) }, "", 1, "past the end"},
 		{"behind-elsewhere", behindElsewhere, "", 1, "behind-elsewhere-other"},

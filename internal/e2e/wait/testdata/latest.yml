@@ -1,0 +1,2 @@
+overrides:
+  - offset_reset: latest
