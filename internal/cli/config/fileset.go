@@ -36,6 +36,11 @@ func (f *Flags) Reload() ([]Cluster, error) {
 	for _, path := range paths {
 		if read[path], err = f.parseFile(path); err != nil {
 			read[path], problems = f.inForce[path], append(problems, err)
+			for inside, last := range f.inForce {
+				if filepath.Dir(inside) == path { // a folder that has gone, as when a mount is lost
+					read[inside] = last
+				}
+			}
 		}
 	}
 	if clusters, err := f.combine(read); err == nil {

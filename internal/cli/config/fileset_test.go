@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -91,4 +92,19 @@ func TestABadFileKeepsItsLastGoodSettingsAndBlocksNobody(t *testing.T) {
 		}
 		wantEqual(t, teamsOf(clusters), step.teams)
 	}
+}
+
+func TestAFolderThatHasGoneKeepsItsSettings(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"teams/a.yml": team("a")})
+	flags, err := Parse([]string{"--config.file=teams/", "--kafka.server=k"}, io.Discard)
+	if err == nil {
+		_, err = flags.Clusters()
+	}
+	if err = errors.Join(err, os.RemoveAll("teams")); err != nil {
+		t.Fatal(err)
+	}
+	clusters, err := flags.Reload()
+	wantError(t, err, "teams: no such file")
+	wantEqual(t, teamsOf(clusters), "a")
 }
