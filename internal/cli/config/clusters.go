@@ -23,7 +23,6 @@ const (
 )
 
 // Cluster is one thing to watch. Either Kafka or DataHub is set.
-// internal/sources opens it.
 type Cluster struct {
 	Settings       collector.Settings
 	Groups, Topics source.Filter
@@ -141,12 +140,8 @@ func (f *Flags) cluster(file *file, name string, expected []string) Cluster {
 	slices.Sort(expected)
 	s := f.settings
 	s.Cluster = name
-	file.overrides = slices.Clone(file.overrides)
-	for i := range file.overrides {
-		f.expandShorthands(&file.overrides[i])
-	}
 	s.MaxProbes = int(max(leastProbes, f.kafka.FetchBudget/bytesPerProbe))
-	s.Policy.Overrides, s.Policy.Expected = file.overrides, slices.Compact(expected)
+	s.Policy.Overrides, s.Policy.Expected = f.expandShorthands(file.overrides), slices.Compact(expected)
 	return Cluster{Settings: s, Groups: f.groups, Topics: f.topics}
 }
 

@@ -47,7 +47,7 @@ func TestFile(t *testing.T) {
 	wantEqual(t, limits("prod", "billing-eu", "orders"), alerts.Thresholds{
 		Lag: alerts.Threshold[int64]{Warn: 100, Page: 1000}, Checkpoint: alerts.Threshold[time.Duration]{Warn: 2 * time.Minute},
 	})
-	wantEqual(t, limits("preprod", "billing-eu", "orders-old"), alerts.Defaults())
+	wantEqual(t, limits("preprod", "billing-eu", "orders-old"), alerts.Learning().Defaults)
 
 	first, second := prod.Settings.Policy.Overrides[0], prod.Settings.Policy.Overrides[1]
 	wantEqual(t, *first.Isolation, lag.ReadUncommitted)

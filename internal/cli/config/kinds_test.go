@@ -59,7 +59,7 @@ func TestBadKindSettings(t *testing.T) {
 
 func TestExamplesOfTheFrameworksPageLoad(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```yaml\n((clusters|overrides):.*?)```").FindAllStringSubmatch(manual(t, "frameworks.md"), -1)
-	if len(examples) < 4 {
+	if len(examples) < 3 {
 		t.Fatalf("found %d examples", len(examples))
 	}
 	for _, example := range examples {

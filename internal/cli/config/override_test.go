@@ -30,14 +30,13 @@ func TestKeysOfAnOverride(t *testing.T) {
 - {max_level: false, runs_every: auto, expect_records_every: off}
 - {max_level: auto}
 `, "--kafka.server=a")[0].Settings
-	wantEqual(t, *s.Policy.Overrides[0].Detail, true)
 	s.Policy.Overrides[0].Match = alerts.Match{}
 	auto, off := new(time.Duration(alerts.Auto)), new(time.Duration(alerts.Off))
 	wantEqual(t, s.Policy.Overrides, []alerts.Override{{
 		Lag:        alerts.Change[int64]{Warn: new(int64(alerts.Auto)), Page: new(int64(5))},
 		Checkpoint: alerts.Change[time.Duration]{Warn: auto, Page: auto},
 		Behind:     alerts.Change[time.Duration]{Page: new(time.Hour)},
-		RunsEvery:  new(24 * time.Hour), ExpectRecordsEvery: new(10 * time.Minute), MaxLevel: new(alerts.Warn),
+		RunsEvery:  new(24 * time.Hour), ExpectRecordsEvery: new(10 * time.Minute), MaxLevel: new(alerts.Warn), Detail: new(true),
 		Routing: &alerts.Routing{Labels: map[string]string{"Team": "$1", "service": "${rest}_x", "price": "$$5"}, RunbookURL: "https://$1.example.com/${rest}"},
 	}, {MaxLevel: new(alerts.OK), RunsEvery: off, ExpectRecordsEvery: off}, {AutoMaxLevel: true}})
 }

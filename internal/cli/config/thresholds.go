@@ -64,8 +64,7 @@ func levelText[T ~int64](level T) string {
 }
 
 func (f *Flags) setThresholds() error {
-	p := &f.settings.Policy
-	p.Defaults, p.Behind = f.levels.apply(p.Defaults), f.levels.behind.Apply(p.Behind)
+	f.settings.Policy.Defaults = f.levels.apply(f.settings.Policy.Defaults)
 	f.expandFlagShorthands()
 	b := f.levels.baseline()
 	return cmp.Or(validateFlags("lag", b.Lag), validateFlags("lag-seconds", b.LagSeconds),
