@@ -94,21 +94,22 @@ func (in installs) deb(t *testing.T) {
 
 	defaults := filepath.Join(root, "etc/default/lagwatch")
 	write(t, defaults, strings.Replace(read(t, defaults), "localhost:9092", in.server, 1))
-	line := unitCommands(t, root, "ExecStart")[0]
+	line := slices.Concat(unitCommands(t, root, "Environment")[0], unitCommands(t, root, "ExecStart")[0])
 	must(t, os.MkdirAll(filepath.Join(root, "var/lib", unitCommands(t, root, "StateDirectory")[0][0]), 0o700)) // as systemd does
-	e := start(t, line[0], line[1:]...)
+	e := start(t, "env", line...)
 	e.await(t, installedLag, stateSaved)
+	glob(t, root, "var/lib/lagwatch/state.gz")
 
 	config, reload := filepath.Join(root, "etc/lagwatch/lagwatch.yml"), unitCommands(t, root, "ExecReload")
-	check := reload[0]
+	check := reload[1]
 	write(t, config, "expected_groups: {")
 	if command(root, check[0], check[1:]...).Run() == nil {
 		t.Error("a reload passes a broken config file")
 	}
 	write(t, config, "expected_groups: [installed]")
 	run(t, root, check[0], check[1:]...)
-	if !slices.Equal(reload[1], []string{"/bin/kill", "-HUP", "$MAINPID"}) {
-		t.Fatalf("a reload ends with %q", reload[1])
+	if !slices.Equal(reload[0], []string{"/bin/kill", "-HUP", "$MAINPID"}) {
+		t.Fatalf("a reload begins with %q", reload[0])
 	}
 	e.Signal(syscall.SIGHUP)
 	e.await(t, testbed.Is(1, "kafka_consumergroup_present", "consumergroup", "installed"))
