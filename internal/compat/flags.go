@@ -136,13 +136,13 @@ func absent(path string) bool {
 // their identity: an item without = is dropped, and a value ends at a second =.
 func (f *Flags) Labels(text string) map[string]string {
 	labels := map[string]string{}
-	for item := range strings.SplitSeq(text, ",") {
+	for i, item := range strings.Split(text, ",") {
 		parts := strings.Split(item, "=")
 		if len(parts) >= 2 {
 			labels[strings.TrimSpace(parts[0])] = strings.TrimSpace(parts[1])
 		}
 		if len(parts) != 2 && strings.TrimSpace(item) != "" {
-			f.notes = append(f.notes, fmt.Sprintf("--kafka.labels: %q is not name=value, so all or part of it is dropped", item))
+			f.notes = append(f.notes, fmt.Sprintf("--kafka.labels: item %d is not name=value, so all or part of it is dropped", i+1))
 		}
 	}
 	return labels

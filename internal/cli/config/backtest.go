@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func momentParser(now time.Time) parser[time.Time] {
 		if span, err := parseDuration(ago); err == nil {
 			return now.Add(-span), nil
 		}
-		return time.Time{}, fmt.Errorf("%q is neither a time with its zone, such as 2026-03-01T08:00:00Z, nor a time ago, such as 7d", text)
+		return time.Time{}, errors.New("is neither a time with its zone, such as 2026-03-01T08:00:00Z, nor a time ago, such as 7d")
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/lagwatch/lagwatch/internal/source/datahub"
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/secure"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 const (
@@ -107,8 +107,8 @@ func (f *Flags) kafkaClusters(file *file) ([]fileCluster, error) {
 }
 
 func (f *Flags) datahubCluster(file *file, pipelines []string) (Cluster, error) {
-	address, err := url.Parse(f.datahub.URL)
-	if err != nil || address.Host == "" {
+	address, err := secrets.ParseURL(f.datahub.URL)
+	if err != nil {
 		return Cluster{}, errors.New("--datahub.url is not a URL such as http://datahub-gms:8080")
 	}
 	options := f.datahub

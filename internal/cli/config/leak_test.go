@@ -6,10 +6,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
 
 // mark is in every secret of the samples.
@@ -59,36 +60,6 @@ overrides:
 const secretCommandLine = "check\n--kafka.server=a\n--kafka.labels=a=b\n--sasl.enabled\n--sasl.mechanism=plain\n--sasl.username=u\n" +
 	"--sasl.password=hunter2\n--kafka.cluster-name\nprod\n--log.level=info\n--timeout=1s"
 
-var token = regexp.MustCompile(`[\w.]+|(?s:.)`)
-
-// mangle makes a few of the slips that people and templates make.
-func mangle(random *rand.Rand, text string) string {
-	slips := []string{"", " ", "\n", "\\\n", " \\\n", "\n  ", "\t", `"`, "'", ",", ":", ": ", "=", "= ", ";", "-", "*", "&", "!", "!!int ", "@", "|", ">\n      ", "{", "[", "#", "\u00a0"}
-	for range 1 + random.IntN(2) {
-		slip := slips[random.IntN(len(slips))]
-		tokens, lines := token.FindAllString(text, -1), strings.SplitAfter(text, "\n")
-		i, a, b := random.IntN(len(tokens)), random.IntN(len(lines)), random.IntN(len(lines))
-		switch random.IntN(6) {
-		case 0:
-			text = strings.ReplaceAll(text, "\n", slip)
-		case 1:
-			lines[a] = strings.TrimSuffix(lines[a], "\n") + slip
-			text = strings.Join(lines, "")
-		case 2:
-			lines[a], lines[b] = lines[b], lines[a]
-			text = strings.Join(lines, "")
-		case 3:
-			text = strings.Replace(text, mark, slip+mark, 1)
-		case 4:
-			tokens[i] = slip
-			text = strings.Join(tokens, "")
-		default:
-			text = strings.Join(slices.Insert(tokens, i, slip), "")
-		}
-	}
-	return text
-}
-
 // printable loads a command line, and returns its error, its notes and each setting that lagwatch may show later.
 func printable(args ...string) (text string, loaded bool) {
 	flags, err := Parse(args, io.Discard)
@@ -117,7 +88,7 @@ func wantNoLeak(t *testing.T, sample string, load func(string) (string, bool)) {
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 800 {
-		mangled := mangle(random, sample)
+		mangled := testbed.Mangle(random, sample, mark)
 		if text, _ := load(mangled); strings.Contains(strings.ToLower(text), mark) {
 			t.Errorf("%q\nshows %s", mangled, text)
 		}
@@ -153,5 +124,21 @@ func TestASecretInPlaceOfItsFileIsNotShown(t *testing.T) {
 	} {
 		_, err := load(t, "", strings.Fields(line+mark)...)
 		wantError(t, err, "password file: no such file")
+	}
+}
+
+func TestNoFlagsErrorRepeatsItsValue(t *testing.T) {
+	app, _, _ := new(Flags).commandLine(io.Discard)
+	for _, command := range app.Model().Commands {
+		for _, flag := range slices.Concat(app.Model().Flags, command.Flags) {
+			if command.Name == "help" {
+				continue
+			}
+			args := []string{command.Name, "--" + flag.Name + "=(" + mark + " ://"}
+			args = append(args, map[string][]string{"wait": {"--group=g"}, "backtest": {"--from=1d", "--prometheus.url=p"}}[command.Name]...)
+			if _, err := Parse(args, io.Discard); err != nil && strings.Contains(err.Error(), mark) {
+				t.Errorf("%s: %v", args, err)
+			}
+		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // Prometheus says where a history is kept, for backtest and the warm start.
@@ -39,7 +41,8 @@ func parsePrometheusURL(text string) (string, error) {
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
-	return parseWebURL(text)
+	_, err := secrets.ParseURL(text)
+	return text, err
 }
 
 func parseSelector(text string) (string, error) {

@@ -74,6 +74,9 @@ func syntaxError(err error, content []byte) error {
 	if bytes.ContainsRune(content, '\u00a0') { // it is invisible, and the parser blames another line
 		advice = "the file has a no-break space, as text copied from a web page may"
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("```")) {
+		advice = "remove the ``` lines, which belong to the page that it was copied from"
+	}
 	return fmt.Errorf("%s (%s)", quotedWord.ReplaceAllString(err.Error(), "'…'"), advice)
 }
 

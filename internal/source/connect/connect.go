@@ -17,6 +17,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/internal/source/background"
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -41,8 +42,8 @@ func (o Options) Validate() error {
 }
 
 func (o Options) open() (*http.Client, *url.URL, error) {
-	base, err := url.Parse(o.URL)
-	if err != nil || base.Host == "" || base.RawQuery != "" || base.Fragment != "" || (base.Scheme != "http" && base.Scheme != "https") {
+	base, err := secrets.ParseURL(o.URL)
+	if err != nil || base.RawQuery != "" || base.Fragment != "" {
 		return nil, nil, errors.New("is not a URL such as http://connect:8083") // not quoted: it may hold a password
 	}
 	if err := o.HTTP.Validate(); err != nil {

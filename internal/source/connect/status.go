@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -34,8 +35,8 @@ func fetchSinks(ctx context.Context, client *http.Client, base *url.URL) (map[st
 		return nil, err
 	}
 	response, err := client.Do(request)
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("no answer: %w", wrapper.Err)
+	if err != nil {
+		return nil, fmt.Errorf("no answer: %w", secrets.OfRequest(err))
 	}
 	defer response.Body.Close()
 	switch code := response.StatusCode; {

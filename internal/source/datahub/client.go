@@ -8,9 +8,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // maxReplyBytes is far above a page of checkpoints, or one event.
@@ -24,9 +25,9 @@ type client struct {
 
 func newClient(o Options) (*client, error) {
 	// The address is not quoted in errors: it may hold a password.
-	base, err := url.Parse(strings.TrimSpace(o.URL))
+	base, err := secrets.ParseURL(strings.TrimSpace(o.URL))
 	switch {
-	case err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Host == "":
+	case err != nil:
 		return nil, errors.New("the DataHub URL must look like http://HOST:8080 or https://HOST/gms")
 	case base.User != nil || base.RawQuery != "":
 		return nil, errors.New("the DataHub URL cannot have a user or a query: give a token in a file or the environment")
@@ -43,13 +44,12 @@ func newClient(o Options) (*client, error) {
 func (c *client) bearer() (string, error) {
 	token := c.token
 	if c.tokenFile != "" {
-		content, err := os.ReadFile(c.tokenFile)
-		if err != nil {
-			return "", fmt.Errorf("read the DataHub token: %w", err)
+		var err error
+		if token, err = secrets.ReadText(c.tokenFile); err != nil {
+			return "", fmt.Errorf("read the DataHub token file: %w", err)
 		}
-		token = string(content)
 	}
-	token = strings.TrimPrefix(strings.TrimSpace(strings.TrimPrefix(token, "\ufeff")), "Bearer ")
+	token = strings.TrimPrefix(strings.TrimSpace(token), "Bearer ")
 	switch {
 	case token == "" && c.tokenFile != "":
 		return "", fmt.Errorf("the DataHub token file %s is empty", c.tokenFile)

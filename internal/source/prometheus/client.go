@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 const (
@@ -108,11 +110,11 @@ func (c *client) get(ctx context.Context, address string) ([]result, error) {
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, secrets.OfRequest(err)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, secrets.OfRequest(err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	c.answered = true
@@ -129,14 +131,6 @@ func (c *client) get(ctx context.Context, address string) ([]result, error) {
 	}
 	refused.status, refused.retryAfter = response.StatusCode, retryAfter(response.Header.Get("Retry-After"))
 	return nil, refused
-}
-
-// withoutURL drops the address from an error, since it is long and may hold a token.
-func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
-	}
-	return err
 }
 
 // retryAfter reads a number of seconds, or a date.

@@ -63,6 +63,8 @@ func ParseRoot(text string) (string, error) {
 		return filepath.Clean(strings.TrimPrefix(text, "file:")), nil
 	case scheme == "file":
 		return filepath.Clean(rest), nil
+	case strings.Trim(scheme, "abcdefghijklmnopqrstuvwxyz3") != "": // not quoted, since it may be anything
+		return "", errors.New("is neither a folder nor s3://BUCKET/PREFIX")
 	case scheme != "s3" && scheme != "s3a" && scheme != "s3n":
 		return "", fmt.Errorf("%s:// cannot be read; give a folder, which may be a mount, or s3://BUCKET/PREFIX", scheme)
 	}

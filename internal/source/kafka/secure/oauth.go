@@ -9,13 +9,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // tokenTimeout is short because sarama holds the connection's lock meanwhile.
@@ -74,11 +75,8 @@ func (s *SASL) oauthToken(ctx context.Context) (string, error) {
 		status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", refusal.Response.StatusCode, refusal.ErrorCode))
 		return "", fmt.Errorf("the OAuth server gave no token to client %q (%s): check the client id, secret and scopes", s.Username, status)
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // the URL's query may hold a secret
-	}
 	if err != nil {
-		return "", fmt.Errorf("no token from the OAuth server: %w", err)
+		return "", fmt.Errorf("no token from the OAuth server: %w", secrets.OfRequest(err))
 	}
 	return token.AccessToken, nil
 }

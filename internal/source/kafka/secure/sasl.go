@@ -3,12 +3,13 @@ package secure
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/IBM/sarama"
 	"github.com/prometheus/common/config"
 	"github.com/xdg-go/scram"
+
+	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
 // Mechanism is a way to log in.
@@ -97,8 +98,8 @@ func (s *SASL) validate() error {
 }
 
 func isWebURL(text string) bool {
-	u, err := url.Parse(text)
-	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
+	_, err := secrets.ParseURL(text)
+	return err == nil
 }
 
 func (s *SASL) apply(c *sarama.Config) error {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/common/config"
 
@@ -31,11 +30,10 @@ func (p Password) read() (string, error) {
 	if p.File == "" {
 		return string(p.Value), nil
 	}
-	content, err := secrets.ReadFile(p.File)
+	password, err := secrets.ReadText(p.File)
 	if err != nil {
 		return "", fmt.Errorf("password file: %w", err)
 	}
-	password := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
 	if password == "" {
 		return "", fmt.Errorf("password file %s is empty", p.File)
 	}
