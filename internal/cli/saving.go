@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/store"
 )
@@ -50,23 +50,23 @@ func (e *exporter) runAndSave(ctx context.Context, w *watcher) {
 	name := w.cluster.Settings.Cluster
 	e.state.Load(name, store.Into(w))
 	e.state.Keep(name, store.From(w))
-	var lastPages uint64
+	var lastIncidents uint64
 	w.Run(ctx, func() {
 		e.notify()
 		if s := w.Snapshot(); s.Err == nil {
-			pages := pagesHash(s)
-			e.state.Changed(pages != lastPages)
-			lastPages = pages
+			incidents := incidentsHash(s)
+			e.state.Changed(incidents != lastIncidents)
+			lastIncidents = incidents
 		}
 	})
 }
 
-// pagesHash changes when a page begins or ends. It is not 0 for none, so the first good cycle is a change too.
-func pagesHash(s *collector.Snapshot) uint64 {
+// incidentsHash changes when an incident opens, pages or closes. It is not 0 for none, so the first good cycle is a change too.
+func incidentsHash(s *collector.Snapshot) uint64 {
 	hash := fnv.New64a()
-	for i := range s.Groups {
-		if g := &s.Groups[i]; g.Level() == alerts.Page {
-			_, _ = hash.Write([]byte(g.Name))
+	for i := range s.Incidents {
+		if in := &s.Incidents[i]; in.State == incident.Open {
+			_, _ = hash.Write(append([]byte(in.ID), byte(in.Level)))
 		}
 	}
 	return hash.Sum64()
