@@ -19,7 +19,7 @@ builds:
 
 archives:
   - wrap_in_directory: true
-    files: [LICENSE, README.md, docs/*.md, docs/images/*, rules/*.yml, rules/examples/*.yml, dashboards/*.json]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*.md, docs/images/*, rules/*.yml, rules/examples/*.yml, dashboards/*.json]
 
 nfpms:
   - formats: [deb]
@@ -44,6 +44,7 @@ nfpms:
       - {src: dashboards/*.json, dst: /usr/share/lagwatch/dashboards/}
       - {src: docs/*.md, dst: /usr/share/doc/lagwatch/}
       - {src: docs/images/*, dst: /usr/share/doc/lagwatch/images/}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/lagwatch/CHANGELOG.md}
       - {src: LICENSE, dst: /usr/share/doc/lagwatch/copyright}
 
 checksum:
