@@ -1,40 +1,70 @@
 # Generated from rules/generate by `go generate ./rules`.
 #
-# Load this file unchanged: thresholds are set in lagwatch, which exports them as gauges.
-# It needs Prometheus 2.42 or later, and neither recording.yml nor a particular job name.
+# Load this file unchanged. lagwatch decides what is an alert, when it begins and when it ends; these
+# rules select it and give it a name. They need Prometheus 2.42 or later, and neither recording.yml
+# nor a particular job name.
 #
-# Three alerts compare a value with its threshold gauge. For the others lagwatch has decided, and
-# the rule selects its finding. The rest of each expression fetches the labels that the annotations
-# read and that route the alert. "topk without" then merges lagwatch's replicas, and a label that is
-# set to "" is dropped, so the alert stays the same one when its cause or partition changes.
+# "topk without" merges lagwatch's replicas. A label that is set to "" is dropped once the annotations
+# have read it, so an alert stays the same one when its words change.
 groups:
   # Prometheus parses each label and annotation of each active alert again at every evaluation.
-  # That is most of its work when many groups page, and why this group runs only once a minute.
+  # That is most of its work when many groups page, and why these groups run only once a minute.
   - name: lagwatch-consumers
     interval: 1m
     rules:
-      - alert: KafkaConsumerLag
+      # The alerts that count. Those of a shared incident's groups do not: it has one for each team.
+      - record: replica:lagwatch_alert:open
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max by (job, instance, kafka_cluster, consumergroup, topic) (
-              kafka_consumergroup_max_lag >= ignoring (level) kafka_consumergroup_lag_threshold{level="page"}
+          (kafka_consumergroup_alert{shared=""} or kafka_incident_alert)
+          # A replica is overruled by one that has watched for longer, reaches Kafka and has the group.
+          unless (
+            (kafka_consumergroup_alert{shared=""} or kafka_incident_alert)
+            and on (job, instance, kafka_cluster) (
+                last_over_time(lagwatch_watched_seconds[2m]) + max_over_time(lagwatch_up[2m])
+                < ignoring (instance, pod) group_left ()
+                max without (instance, pod) ((last_over_time(lagwatch_watched_seconds[2m]) + 1) * max_over_time(lagwatch_up[2m]))
             )
-            * on (job, instance, kafka_cluster, consumergroup, topic) group_right () group without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="lag"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="lag"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="lag"}
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_labels_info
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_lag_threshold{level="page"}
+            and on (job, kafka_cluster, consumergroup, topic) (
+              (last_over_time(kafka_consumergroup_max_alert_level[2m]) or lagwatch_up)
+              unless on (job, instance, kafka_cluster) (
+                last_over_time(lagwatch_watched_seconds[2m]) + max_over_time(lagwatch_up[2m])
+                < ignoring (instance, pod) group_left ()
+                max without (instance, pod) ((last_over_time(lagwatch_watched_seconds[2m]) + 1) * max_over_time(lagwatch_up[2m]))
+              )
             )
           )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &lag
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} is {{ printf "%.0f" $value }} records behind on {{ with $labels.partition }}partition {{ . }}{{ else }}a partition{{ end }} of {{ $labels.topic }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          # When a replica goes, its alerts stand for an hour, or until another raises them too,
+          # or until one that has watched for as long reaches Kafka.
+          or ignoring (instance, pod, incident, cause, partition, summary, advice, runbook_url) (
+            replica:lagwatch_alert:open
+            and on (job, instance, kafka_cluster) (
+              max_over_time(lagwatch_watched_seconds[1h])
+              unless max_over_time(lagwatch_watched_seconds[1h])
+                <= ignoring (instance, pod) group_left () max without (instance, pod) (lagwatch_watched_seconds and lagwatch_up == 1)
+            )
+          )
+
+      - alert: KafkaIncident
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, subject, shard) (
+            replica:lagwatch_alert:open{signal="", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaincident{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/
+
+      - alert: KafkaConsumerLag
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="lag", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -42,48 +72,13 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
-      - alert: KafkaConsumerLag
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max by (job, instance, kafka_cluster, consumergroup, topic) (
-              kafka_consumergroup_max_lag >= ignoring (level) kafka_consumergroup_lag_threshold{level="warn"}
-            )
-            * on (job, instance, kafka_cluster, consumergroup, topic) group_right () group without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="lag"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="lag"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="lag"}
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_labels_info
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_lag_threshold{level="warn"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *lag
-
       - alert: KafkaConsumerLagSeconds
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max by (job, instance, kafka_cluster, consumergroup, topic) (
-              kafka_consumergroup_max_lag_seconds >= ignoring (level) kafka_consumergroup_lag_threshold_seconds{level="page"}
-            )
-            * on (job, instance, kafka_cluster, consumergroup, topic) group_right () group without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="lag_seconds"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="lag_seconds"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="lag_seconds"}
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_labels_info
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_lag_threshold_seconds{level="page"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &lag_seconds
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} is {{ humanizeDuration $value }} behind on {{ with $labels.partition }}partition {{ . }}{{ else }}a partition{{ end }} of {{ $labels.topic }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="lag_seconds", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -91,48 +86,13 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
-      - alert: KafkaConsumerLagSeconds
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max by (job, instance, kafka_cluster, consumergroup, topic) (
-              kafka_consumergroup_max_lag_seconds >= ignoring (level) kafka_consumergroup_lag_threshold_seconds{level="warn"}
-            )
-            * on (job, instance, kafka_cluster, consumergroup, topic) group_right () group without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="lag_seconds"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="lag_seconds"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="lag_seconds"}
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_labels_info
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_lag_threshold_seconds{level="warn"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *lag_seconds
-
       - alert: KafkaConsumerCheckpointOverdue
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max by (job, instance, kafka_cluster, consumergroup, topic) (
-              kafka_consumergroup_max_checkpoint_overdue_seconds >= ignoring (level) kafka_consumergroup_checkpoint_overdue_threshold_seconds{level="page"}
-            )
-            * on (job, instance, kafka_cluster, consumergroup, topic) group_right () group without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="checkpoint_overdue"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="checkpoint_overdue"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="checkpoint_overdue"}
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_labels_info
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_checkpoint_overdue_threshold_seconds{level="page"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &checkpoint_overdue
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} has not moved its checkpoint on {{ with $labels.partition }}partition {{ . }}{{ else }}a partition{{ end }} of {{ $labels.topic }} while records waited for {{ humanizeDuration $value }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="checkpoint_overdue", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -140,43 +100,13 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
-      - alert: KafkaConsumerCheckpointOverdue
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max by (job, instance, kafka_cluster, consumergroup, topic) (
-              kafka_consumergroup_max_checkpoint_overdue_seconds >= ignoring (level) kafka_consumergroup_checkpoint_overdue_threshold_seconds{level="warn"}
-            )
-            * on (job, instance, kafka_cluster, consumergroup, topic) group_right () group without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="checkpoint_overdue"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="checkpoint_overdue"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="checkpoint_overdue"}
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_labels_info
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_checkpoint_overdue_threshold_seconds{level="warn"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *checkpoint_overdue
-
       - alert: KafkaConsumerFallingBehind
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="falling_behind", level="page"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="falling_behind"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="falling_behind", level="page"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &falling_behind
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} is falling behind on {{ $labels.topic }}, where records have waited for {{ humanizeDuration $value }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="falling_behind", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -184,38 +114,13 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
-      - alert: KafkaConsumerFallingBehind
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="falling_behind"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="falling_behind"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="falling_behind"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *falling_behind
-
       - alert: KafkaConsumerRecordsLost
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="records_lost", level="page"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="records_lost"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="records_lost", level="page"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &records_lost
-          summary: >-
-            {{ printf "%.0f" $value }} records were deleted from {{ with $labels.partition }}partition {{ . }}{{ else }}a partition{{ end }} of {{ $labels.topic }} before group {{ printf "%q" $labels.consumergroup }} had checkpointed them
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="records_lost", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -223,38 +128,13 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
-      - alert: KafkaConsumerRecordsLost
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="records_lost", level="warn"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="records_lost"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="records_lost", level="warn"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *records_lost
-
       - alert: KafkaConsumerNearRetention
         expr: |
-          bottomk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="retention_near", level="page"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="retention_near"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="retention_near", level="page"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &retention_near
-          summary: >-
-            Retention may delete records of {{ $labels.topic }} that group {{ printf "%q" $labels.consumergroup }} has not checkpointed {{ if gt $value 0.0 }}in {{ humanizeDuration $value }}{{ else }}at any moment{{ end }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="retention_near", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -262,111 +142,14 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
-      - alert: KafkaConsumerNearRetention
-        expr: |
-          bottomk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="retention_near"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="retention_near"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="retention_near"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *retention_near
-
-      - alert: KafkaConsumerCommitPastEnd
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="commit_ahead", level="warn"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="commit_ahead"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="commit_ahead", level="warn"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations:
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} has committed {{ printf "%.0f" $value }} offsets past the end of {{ with $labels.partition }}partition {{ . }}{{ else }}a partition{{ end }} of {{ $labels.topic }} and may skip that many records
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
-          description: '{{ or $labels.advice "See the runbook." }}'
-          runbook_url: >-
-            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
-            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumercommitpastend{{ end }}
-          status_url: >-
-            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
-
-      - alert: KafkaConsumerOffsetsExpiring
-        expr: |
-          bottomk without (instance, cause, partition, threshold, advice, runbook_url, topic) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="offsets_expiring", level="warn"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="offsets_expiring"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="offsets_expiring", level="warn"}
-            )
-          )
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: "", topic: ""}
-        annotations:
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} has stopped with a backlog, and Kafka may drop its commits {{ if gt $value 0.0 }}in {{ humanizeDuration $value }}{{ else }}at any moment{{ end }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
-          description: '{{ or $labels.advice "See the runbook." }}'
-          runbook_url: >-
-            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
-            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumeroffsetsexpiring{{ end }}
-          status_url: >-
-            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
-
-      - alert: KafkaConsumerRebalanceStorm
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="rebalance_storm", level="warn"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="rebalance_storm"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="rebalance_storm", level="warn"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations:
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} has rebalanced {{ printf "%.0f" $value }} times in 10 minutes, and records of {{ $labels.topic }} wait
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
-          description: '{{ or $labels.advice "See the runbook." }}'
-          runbook_url: >-
-            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
-            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumerrebalancestorm{{ end }}
-          status_url: >-
-            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
-
       - alert: KafkaConsumerGroupMissing
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="group_missing", level="page"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="group_missing"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="group_missing", level="page"}
-            )
-          )
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="group_missing", level="page"}))
           unless on (job, namespace, kafka_cluster, consumergroup) kafka_consumergroup_present == 1
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &group_missing
-          summary: >-
-            Group {{ printf "%q" $labels.consumergroup }} is expected on {{ $labels.kafka_cluster }} but does not exist
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
@@ -374,77 +157,19 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/
 
-      - alert: KafkaConsumerGroupMissing
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="group_missing", level="warn"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="group_missing"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="group_missing", level="warn"}
-            )
-          )
-          unless on (job, namespace, kafka_cluster, consumergroup) kafka_consumergroup_present == 1
-        for: 5m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *group_missing
-
       - alert: KafkaTopicSilent
         expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="topic_silent", level="page"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="topic_silent"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="topic_silent", level="page"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: critical, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: &topic_silent
-          summary: >-
-            Nothing has been written to {{ $labels.topic }}, which group {{ printf "%q" $labels.consumergroup }} reads, for {{ humanizeDuration $value }}
-            {{- with $labels.threshold }} ({{ . }}){{ end }}.{{ with $labels.cause }} Cause: {{ . }}.{{ end }}
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="topic_silent", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
           description: '{{ or $labels.advice "See the runbook." }}'
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkatopicsilent{{ end }}
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
-
-      - alert: KafkaTopicSilent
-        expr: |
-          topk without (instance, cause, partition, threshold, advice, runbook_url) (1,
-            max without (pod, signal, level) (
-              kafka_consumergroup_finding{signal="topic_silent", level="warn"}
-              * on (job, instance, kafka_cluster, consumergroup, topic) group_left (threshold, advice, runbook_url)
-              topk by (job, instance, kafka_cluster, consumergroup, topic) (1, kafka_consumergroup_cause_info{signal="topic_silent"})
-              or on (job, instance, kafka_cluster, consumergroup, topic) kafka_consumergroup_finding{signal="topic_silent", level="warn"}
-            )
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", cause: "", partition: "", threshold: "", advice: "", runbook_url: ""}
-        annotations: *topic_silent
-
-      # One alert for the topic, however many groups are held back.
-      - alert: KafkaTopicTransactionOpen
-        expr: |
-          topk without (instance, partition) (1,
-            max without (pod, signal, level, cause, consumergroup) (kafka_consumergroup_finding{signal="transaction_open"})
-          )
-        for: 2m
-        keep_firing_for: 5m
-        labels: {severity: warning, instance: "", partition: ""}
-        annotations:
-          summary: >-
-            An open transaction has held back read_committed consumers
-            of partition {{ $labels.partition }} of {{ $labels.topic }} for {{ humanizeDuration $value }}.
-          description: Find its producer with kafka-transactions find-hanging. Restarting the consumers will not help.
-          runbook_url: '{{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkatopictransactionopen'
-          status_url: '{{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/'
 
       # One alert for the cluster, since a single dead broker can touch every group. Every replica that
       # has the group must lack some partition. It stands in this group because it reads a series of each.
@@ -456,6 +181,7 @@ groups:
               == count without (instance, pod) (kafka_consumergroup_max_alert_level == 2)
             )
           )
+          unless on (job, namespace, kafka_cluster) kafka_incident_groups{level="page", cause=~"under_min_isr|partition_offline|commits_refused|slow_broker"}
         for: 3m
         keep_firing_for: 5m
         labels: {severity: critical}
@@ -472,8 +198,194 @@ groups:
             {{ with printf "lagwatch_up{%s,namespace=%q} or on () lagwatch_up{%[1]s}" $of $labels.namespace | query | sortByLabel "instance" -}}
             {{ or $labels.lagwatch_url (first . | label "instance" | print "http://") }}{{ end }}/
 
-  # lagwatch is blind. Each page here waits for less than the 5m that the alerts above keep
-  # firing, so it arrives before any of them resolves for want of data.
+  # A group of their own, since Mimir takes 20 rules to a group.
+  - name: lagwatch-warnings
+    interval: 1m
+    rules:
+      - alert: KafkaIncident
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, subject, shard) (
+            replica:lagwatch_alert:open{signal="", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaincident{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/
+
+      - alert: KafkaConsumerLag
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="lag", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumerlag{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerLagSeconds
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="lag_seconds", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumerlagseconds{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerCheckpointOverdue
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="checkpoint_overdue", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumercheckpointoverdue{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerFallingBehind
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="falling_behind", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumerfallingbehind{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerRecordsLost
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="records_lost", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumerrecordslost{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerNearRetention
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="retention_near", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumernearretention{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerGroupMissing
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="group_missing", level="warn"}))
+          unless on (job, namespace, kafka_cluster, consumergroup) kafka_consumergroup_present == 1
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumergroupmissing{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/
+
+      - alert: KafkaTopicSilent
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="topic_silent", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkatopicsilent{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerCommitPastEnd
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="commit_ahead", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumercommitpastend{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerOffsetsExpiring
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident, topic) (
+            replica:lagwatch_alert:open{signal="offsets_expiring", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumeroffsetsexpiring{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerRebalanceStorm
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="rebalance_storm", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumerrebalancestorm{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      # One alert for the topic, however many groups are held back.
+      - alert: KafkaTopicTransactionOpen
+        expr: |
+          topk without (instance, partition) (1, max without (pod, signal, level, cause, incident, consumergroup, summary, advice, runbook_url) (
+            replica:lagwatch_alert:open{signal="transaction_open"}))
+        labels: {severity: warning, instance: "", partition: ""}
+        annotations:
+          summary: >-
+            An open transaction has held back read_committed consumers
+            of partition {{ $labels.partition }} of {{ $labels.topic }} for {{ humanizeDuration $value }}.
+          description: Find its producer with kafka-transactions find-hanging. Restarting the consumers will not help.
+          runbook_url: '{{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkatopictransactionopen'
+          status_url: '{{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/'
+
+  # lagwatch is blind.
   - name: lagwatch-blind
     rules:
       # A target is known as lagwatch by what it served before. It is down if it has left service
@@ -559,6 +471,8 @@ groups:
           bottomk without (instance, pod) (1,
             lagwatch_unmeasured_groups{reason!="unsupported", reason!="denied"} and on (job, instance, kafka_cluster) lagwatch_up == 1
           ) > 0
+          unless on (job, namespace, kafka_cluster, reason)
+          label_replace(kafka_incident_groups{level="page", cause=~"under_min_isr|partition_offline|commits_refused|slow_broker"}, "reason", "error", "", "")
         for: 3m
         keep_firing_for: 5m
         labels: *any_replica
@@ -570,7 +484,9 @@ groups:
           status_url: '{{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/'
 
       - alert: LagwatchGroupListIncomplete
-        expr: topk without (instance, pod) (1, lagwatch_group_listing_complete and on (job, instance, kafka_cluster) lagwatch_up == 1) == 0
+        expr: |
+          topk without (instance, pod) (1, lagwatch_group_listing_complete and on (job, instance, kafka_cluster) lagwatch_up == 1) == 0
+          unless on (job, namespace, kafka_cluster) kafka_incident_groups{level="page", cause=~"under_min_isr|partition_offline|commits_refused|slow_broker"}
         for: 3m
         keep_firing_for: 5m
         labels: *any_replica

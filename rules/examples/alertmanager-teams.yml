@@ -7,13 +7,14 @@
 # Replace the teams, and the webhooks with your pagers and chats.
 route:
   receiver: warning
-  group_by: [kafka_cluster, consumergroup]
+  # A group's own alerts have consumergroup. The alert of a cause that several share has incident.
+  group_by: [kafka_cluster, consumergroup, incident]
   group_wait: 30s
   group_interval: 5m
   repeat_interval: 12h
   routes:
     - matchers: [severity="critical"]
-      # Pages of no listed team, and those that say lagwatch is blind, go to whoever runs Kafka.
+      # Whoever runs Kafka gets a broker's fault, the pages that say lagwatch is blind, and those of no listed team.
       receiver: page
       repeat_interval: 1h
       routes:
@@ -23,10 +24,10 @@ route:
     - {receiver: search-warning, matchers: [team="search"]}
 
 inhibit_rules:
-  # A page silences its own warning, and no other group's or topic's.
+  # A page silences its own warning, which another replica may still raise, and no other.
   - source_matchers: [severity="critical"]
-    target_matchers: [severity="warning", alertname=~"KafkaConsumer.+"]
-    equal: [alertname, job, namespace, kafka_cluster, consumergroup, topic]
+    target_matchers: [severity="warning", alertname=~"Kafka(Consumer.+|TopicSilent|Incident)"]
+    equal: [alertname, job, namespace, kafka_cluster, consumergroup, topic, incident]
 
 receivers:
   - name: page

@@ -2,7 +2,8 @@
 # or copy the route and the inhibit rule into the config that you have.
 route:
   receiver: warning
-  group_by: [kafka_cluster, consumergroup]
+  # A group's own alerts have consumergroup. The alert of a cause that several share has incident.
+  group_by: [kafka_cluster, consumergroup, incident]
   group_wait: 30s
   group_interval: 5m
   repeat_interval: 12h
@@ -12,10 +13,10 @@ route:
       repeat_interval: 1h
 
 inhibit_rules:
-  # A page silences its own warning, and no other group's or topic's.
+  # A page silences its own warning, which another replica may still raise, and no other.
   - source_matchers: [severity="critical"]
-    target_matchers: [severity="warning", alertname=~"KafkaConsumer.+"]
-    equal: [alertname, job, namespace, kafka_cluster, consumergroup, topic]
+    target_matchers: [severity="warning", alertname=~"Kafka(Consumer.+|TopicSilent|Incident)"]
+    equal: [alertname, job, namespace, kafka_cluster, consumergroup, topic, incident]
 
 receivers:
   - name: page

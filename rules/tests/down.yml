@@ -4,8 +4,8 @@ tests:
   - name: lagwatch dies during a page, and the blind page comes while the first still fires
     interval: 1m
     input_series:
-      - {series: 'kafka_consumergroup_max_lag{kafka_cluster="prod",consumergroup="billing",topic="orders"}', values: 500x9 stale 500x8 stale}
-      - {series: 'kafka_consumergroup_lag_threshold{kafka_cluster="prod",consumergroup="billing",topic="orders",level="page"}', values: 100x9 stale 100x8 stale}
+      - {series: 'kafka_consumergroup_alert{job="any",instance="a:9308",kafka_cluster="prod",consumergroup="billing",signal="lag",level="page"}', values: 500x9 stale 500x8 stale}
+      - {series: 'lagwatch_watched_seconds{job="any",instance="a:9308",kafka_cluster="prod"}', values: 60x9 stale 60x8 stale}
       - {series: 'lagwatch_up{job="any",instance="a:9308",kafka_cluster="prod"}', values: 1x9 stale 1x8 stale}
       - {series: 'up{job="any",instance="a:9308"}', values: 1x9 0 1x8 0x120}
       - {series: 'up{job="node",instance="b:9100"}', values: 0x140}
@@ -32,8 +32,8 @@ tests:
   - name: lagwatch loses Kafka during a page, and the blind page comes while the first still fires
     interval: 1m
     input_series:
-      - {series: 'kafka_consumergroup_max_lag{kafka_cluster="prod",consumergroup="billing",topic="orders"}', values: 500x19 stale}
-      - {series: 'kafka_consumergroup_lag_threshold{kafka_cluster="prod",consumergroup="billing",topic="orders",level="page"}', values: 100x19 stale}
+      - {series: 'kafka_consumergroup_alert{instance="a:9308",kafka_cluster="prod",consumergroup="billing",signal="lag",level="page"}', values: 500x30}
+      - {series: 'lagwatch_watched_seconds{instance="a:9308",kafka_cluster="prod"}', values: 60x30}
       - {series: 'lagwatch_up{kafka_cluster="prod",instance="a:9308"}', values: 1x9 0 1x8 0x10}
       - {series: 'lagwatch_last_success_timestamp_seconds{kafka_cluster="prod",instance="a:9308"}', values: 0+60x19 1140x10}
       - {series: 'lagwatch_stale_after_seconds{kafka_cluster="prod",instance="a:9308"}', values: 45x30}

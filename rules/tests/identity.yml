@@ -1,84 +1,56 @@
 # How many alerts there are, and what they are called.
 rule_files: [../alerts.yml]
+group_eval_order: [lagwatch-consumers, lagwatch-warnings]
 tests:
-  - name: one of twelve partitions stuck is one alert, for that group and topic
+  - name: the alert says what is known, and stays the same alert as that changes
     interval: 1m
     input_series:
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="0"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="1"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="2"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="3"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="4"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="5"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="6"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="7"}', values: 500x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="8"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="9"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="10"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag{consumergroup="billing",topic="orders",partition="11"}', values: 0x6}
-      - {series: 'kafka_consumergroup_max_lag{consumergroup="billing",topic="orders"}', values: 500x6}
-      - {series: 'kafka_consumergroup_max_lag{consumergroup="billing",topic="refunds"}', values: 0x6}
-      - {series: 'kafka_consumergroup_lag_threshold{consumergroup="billing",topic="orders",level="page"}', values: 100x6}
-      - {series: 'kafka_consumergroup_lag_threshold{consumergroup="billing",topic="refunds",level="page"}', values: 100x6}
-    promql_expr_test:
-      - eval_time: 6m
-        expr: &firing count without (alertname, alertstate, severity) (ALERTS{alertname="KafkaConsumerLag", alertstate="firing"})
-        exp_samples: [{labels: '{consumergroup="billing",topic="orders"}', value: 1}]
+      - series: kafka_consumergroup_alert{kafka_cluster="k",consumergroup="g",topic="t",instance="a",team="pay",signal="lag",level="page",incident="x",cause="stuck_partition",partition="7",summary="Stuck.",advice="Skip it."}
+        values: 500 500 stale
+      - series: kafka_consumergroup_alert{kafka_cluster="k",consumergroup="g",topic="t",instance="a",team="pay",signal="lag",level="page",incident="y",cause="stopped",summary="Stopped.",advice="Start it.",runbook_url="https://wiki.example.com/pay"}
+        values: _ _ 600 600
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: KafkaConsumerLag
+        exp_alerts:
+          - exp_labels: &labels {severity: critical, kafka_cluster: k, consumergroup: g, topic: t, team: pay}
+            exp_annotations: {summary: Stuck., description: Skip it., runbook_url: "http://a/runbook#kafkaconsumerlag", status_url: &status "http://a/group?cluster=k&group=g"}
+      - eval_time: 2m
+        alertname: KafkaConsumerLag
+        exp_alerts:
+          - exp_labels: *labels
+            exp_annotations: {summary: Stopped., description: Start it., runbook_url: "https://wiki.example.com/pay", status_url: *status}
 
-  - name: two replicas are one alert with the user's target labels, and it outlives either
+  - name: replicas that disagree, and old words that linger after a restart of Prometheus, are one alert with the user's target labels
     interval: 1m
     input_series:
-      - series: kafka_consumergroup_max_lag{job="kafka",namespace="shop",instance="a:9308",pod="a",consumergroup="billing",topic="orders"}
-        values: 500x7 stale
-      - series: kafka_consumergroup_lag_threshold{job="kafka",namespace="shop",instance="a:9308",pod="a",consumergroup="billing",topic="orders",level="page"}
-        values: 100x7 stale
-      - series: kafka_consumergroup_max_lag{job="kafka",namespace="shop",instance="b:9308",pod="b",consumergroup="billing",topic="orders"}
-        values: _ _ _ 510x20
-      - series: kafka_consumergroup_lag_threshold{job="kafka",namespace="shop",instance="b:9308",pod="b",consumergroup="billing",topic="orders",level="page"}
-        values: _ _ _ 100x20
+      - {series: 'kafka_consumergroup_alert{job="kafka",namespace="shop",instance="a",pod="a",consumergroup="g",topic="t",signal="lag",level="page",cause="stopped",summary="Old."}', values: "500"}
+      - {series: 'kafka_consumergroup_alert{job="kafka",namespace="shop",instance="a",pod="a",consumergroup="g",topic="t",signal="lag",level="page",cause="stopped",summary="New."}', values: _ 500x3}
+      - {series: 'kafka_consumergroup_alert{job="kafka",namespace="shop",instance="b",pod="b",consumergroup="g",topic="t",signal="lag",level="page",cause="too_slow",summary="Slow."}', values: _ _ 510x2}
     promql_expr_test:
-      - eval_time: 5m
-        expr: *firing
-        exp_samples: &merged [{labels: '{job="kafka",namespace="shop",consumergroup="billing",topic="orders"}', value: 1}]
-      - {eval_time: 20m, expr: *firing, exp_samples: *merged}
+      - eval_time: 4m
+        expr: &minutes sum without (alertname, alertstate, severity) (count_over_time(ALERTS{alertname="KafkaConsumerLag", alertstate="firing"}[1h]))
+        exp_samples: [{labels: '{job="kafka",namespace="shop",consumergroup="g",topic="t"}', value: 5}]
 
   - name: two clusters with the same group name are two alerts
     interval: 1m
     input_series:
-      - {series: 'kafka_consumergroup_max_lag{kafka_cluster="eu",consumergroup="billing",topic="orders"}', values: 500x6}
-      - {series: 'kafka_consumergroup_max_lag{kafka_cluster="us",consumergroup="billing",topic="orders"}', values: 500x6}
-      - {series: 'kafka_consumergroup_lag_threshold{kafka_cluster="eu",consumergroup="billing",topic="orders",level="page"}', values: 100x6}
-      - {series: 'kafka_consumergroup_lag_threshold{kafka_cluster="us",consumergroup="billing",topic="orders",level="page"}', values: 100x6}
+      - {series: 'kafka_consumergroup_alert{kafka_cluster="eu",consumergroup="g",topic="t",signal="lag",level="page"}', values: "500"}
+      - {series: 'kafka_consumergroup_alert{kafka_cluster="us",consumergroup="g",topic="t",signal="lag",level="page"}', values: "500"}
     promql_expr_test:
-      - eval_time: 6m
-        expr: *firing
+      - eval_time: 0m
+        expr: *minutes
         exp_samples:
-          - {labels: '{kafka_cluster="eu",consumergroup="billing",topic="orders"}', value: 1}
-          - {labels: '{kafka_cluster="us",consumergroup="billing",topic="orders"}', value: 1}
+          - {labels: '{kafka_cluster="eu",consumergroup="g",topic="t"}', value: 1}
+          - {labels: '{kafka_cluster="us",consumergroup="g",topic="t"}', value: 1}
 
-  - name: a threshold that changes leaves the alert as it is
+  - name: a group name stays text
     interval: 1m
     input_series:
-      - {series: 'kafka_consumergroup_max_lag{consumergroup="billing",topic="orders"}', values: 500x20}
-      - {series: 'kafka_consumergroup_lag_threshold{consumergroup="billing",topic="orders",level="page"}', values: 100x9 200x10}
-    promql_expr_test:
-      - eval_time: 20m
-        expr: count_over_time(ALERTS{alertname="KafkaConsumerLag", alertstate="firing"}[30m])
-        exp_samples:
-          - labels: '{alertname="KafkaConsumerLag",alertstate="firing",severity="critical",consumergroup="billing",topic="orders"}'
-            value: 16
-
-  - name: a group name stays text, and another namespace's group of that name is judged apart
-    interval: 1m
-    input_series:
-      - series: 'kafka_consumergroup_max_lag{namespace="shop",kafka_cluster="k:9092",consumergroup="a.b+\"c\"\\ <i>&{{.}}%s\né",topic="orders",lagwatch_url="https://lag.example.com",instance="a:9308"}'
-        values: 500x6
-      - series: 'kafka_consumergroup_lag_threshold{namespace="shop",kafka_cluster="k:9092",consumergroup="a.b+\"c\"\\ <i>&{{.}}%s\né",topic="orders",lagwatch_url="https://lag.example.com",instance="a:9308",level="page"}'
-        values: 100x6
-      - series: 'kafka_consumergroup_lag_threshold{namespace="test",kafka_cluster="k:9092",consumergroup="a.b+\"c\"\\ <i>&{{.}}%s\né",topic="orders",lagwatch_url="https://lag.example.com",instance="b:9308",level="page"}'
-        values: 9000x6
+      - series: 'kafka_consumergroup_alert{namespace="shop",kafka_cluster="k:9092",consumergroup="a.b+\"c\"\\ <i>&{{.}}%s\né",topic="orders",lagwatch_url="https://lag.example.com",instance="a:9308",signal="lag",level="page",summary="{{.}} is late."}'
+        values: "500"
     alert_rule_test:
-      - eval_time: 6m
+      - eval_time: 0m
         alertname: KafkaConsumerLag
         exp_alerts:
           - exp_labels:
@@ -89,7 +61,7 @@ tests:
               topic: orders
               lagwatch_url: https://lag.example.com
             exp_annotations:
-              summary: Group "a.b+\"c\"\\ <i>&{{.}}%s\né" is 500 records behind on a partition of orders.
+              summary: "{{.}} is late."
               description: See the runbook.
               runbook_url: https://lag.example.com/runbook#kafkaconsumerlag
               status_url: https://lag.example.com/group?cluster=k%3A9092&group=a.b%2B%22c%22%5C+%3Ci%3E%26%7B%7B.%7D%7D%25s%0A%C3%A9

@@ -23,6 +23,17 @@ func (s *Stack) Query(ctx context.Context, expr string) (model.Vector, error) {
 	return data.Result, err
 }
 
+// Active returns the labels and annotations of the alerts that Alertmanager holds as firing.
+func (s *Stack) Active(ctx context.Context) ([]Notification, error) {
+	var alerts []struct{ Labels, Annotations map[string]string }
+	err := getJSON(ctx, s.AlertmanagerURL+"/api/v2/alerts", &alerts)
+	active := make([]Notification, len(alerts))
+	for i, alert := range alerts {
+		active[i] = Notification{Status: "firing", Labels: alert.Labels, Annotations: alert.Annotations}
+	}
+	return active, err
+}
+
 func getJSON(ctx context.Context, url string, into any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {

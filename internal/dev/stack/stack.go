@@ -1,5 +1,5 @@
 // Package stack runs real Prometheus and Alertmanager on loopback with the shipped rules,
-// and receives what Alertmanager sends. It takes both programs from PATH.
+// and receives what Alertmanager sends. It takes the programs from PATH.
 package stack
 
 import (
@@ -24,6 +24,8 @@ type Options struct {
 	Routes string
 	// Speedup divides the waiting times of the rules and of Alertmanager. The least, 1, leaves them as shipped.
 	Speedup int
+	// VictoriaMetrics runs that and vmalert in Prometheus's place.
+	VictoriaMetrics bool
 	// Notify is called for each alert that Alertmanager delivers, one call at a time.
 	Notify func(Notification)
 }
@@ -62,6 +64,9 @@ func (s *Stack) start(ctx context.Context, o Options) error {
 	if _, err := s.launch(AlertmanagerProgram(), "--config.file="+routes, "--storage.path=alertmanager",
 		"--web.listen-address="+alertmanagerAddr, "--web.external-url="+s.AlertmanagerURL, "--cluster.listen-address="); err != nil {
 		return err
+	}
+	if o.VictoriaMetrics {
+		return s.startVictoriaMetrics(ctx, o, prometheusAddr)
 	}
 	// For some seconds after a reload Prometheus 2 knows no Alertmanager. What fires then arrives only when it is resent.
 	prometheus, err := s.launch("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=prometheus",
@@ -124,7 +129,7 @@ func (s *Stack) Log() (log string) {
 	return log
 }
 
-// Close kills both programs and deletes their data.
+// Close kills the programs and deletes their data.
 func (s *Stack) Close() {
 	for _, p := range s.processes {
 		p.Kill()
