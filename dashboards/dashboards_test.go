@@ -63,3 +63,12 @@ func read(t *testing.T, path string) []byte {
 	}
 	return text
 }
+
+// Google's managed Prometheus refuses any selector that does not name exactly one metric.
+func TestEverySelectorNamesItsMetric(t *testing.T) {
+	for _, file := range append(files, "../rules/alerts.yml", "../rules/recording.yml") {
+		if bytes.Contains(read(t, file), []byte("__name__")) {
+			t.Errorf("%s matches on __name__", file)
+		}
+	}
+}

@@ -17,17 +17,19 @@ groups:
       - record: consumergroup_topic:kafka_time_to_catch_up:seconds
         expr: max without (instance, pod) (kafka_consumergroup_waiting_records == 0 or kafka_consumergroup_drain_seconds)
 
-  # The objective is "no record waits for more than 60 s". Shares of time are good minutes over
+  # The objective is "no record is more than 60 s late". Shares of time are good minutes over
   # all minutes, so a minute with no sample is not good. They depend on this interval.
   - name: lagwatch-freshness
     interval: 1m
     rules:
-      # 1 or 0; absent unless some replica has measured every partition.
+      # 1 or 0; absent unless some replica has measured every partition. lagwatch gives the answer
+      # itself for a later stage of a pipeline, and for a group with its own fresh_within.
       - record: consumergroup_topic:kafka_fresh:bool
         expr: |
-          min without (instance, pod) (
-            kafka_consumergroup_max_lag_seconds unless kafka_consumergroup_unmeasured_partitions > 0
-          ) <= bool 60
+          max without (instance, pod) (
+            kafka_consumergroup_fresh
+            or (kafka_consumergroup_max_lag_seconds unless kafka_consumergroup_unmeasured_partitions > 0) <= bool 60
+          )
 
       # A range of exactly 1h would hold 61 samples in Prometheus 2, and 60 in Prometheus 3.
       - record: consumergroup_topic:kafka_fresh:ratio1h

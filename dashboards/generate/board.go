@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -17,9 +18,6 @@ const (
 
 	// withLabel filters by one of the labels that overrides give. With the value All it matches any series.
 	withLabel = "${label}=~`${value:regex}`"
-
-	// everyGroup starts a selector with a series for each group and topic, and one with its labels where it has some.
-	everyGroup = `{__name__=~"kafka_consumergroup_max_alert_level|kafka_consumergroup_labels_info", `
 )
 
 // The SDK deprecates the classic model for a new one, which older Grafanas cannot import.
@@ -42,17 +40,32 @@ func board(uid, title, description string, many bool) *classic {
 		Link(dashboard.NewDashboardLinkBuilder("lagwatch").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{"lagwatch"}).KeepTime(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(variable("cluster", "Cluster", "label_values(lagwatch_up, kafka_cluster)", many))
-	groups := "kafka_consumergroup_max_alert_level{" + inCluster + "}"
+	groups := []string{"kafka_consumergroup_max_alert_level{" + inCluster + "}"}
 	if many {
-		groups = everyGroup + inCluster + ", " + withLabel + "}"
+		groups = withChosenLabel(inCluster)
 		team := new("team")
 		b.WithVariable(dashboard.NewTextBoxVariableBuilder("label").Label("Label").
 			Description("The name of a label that lagwatch's overrides give.").DefaultValue(dashboard.StringOrMap{String: team}).
 			Current(dashboard.VariableOption{Text: dashboard.StringOrArrayOfString{String: team}, Value: dashboard.StringOrArrayOfString{String: team}})).
-			WithVariable(variable("value", "Label value", "label_values("+everyGroup+inCluster+"}, ${label})", true))
+			WithVariable(valuesOf("value", "Label value", "${label}", true, everyGroup(inCluster)...))
 	}
-	return b.WithVariable(variable("group", "Group", "label_values("+groups+", consumergroup)", many)).
-		WithVariable(variable("topic", "Topic", "label_values(kafka_consumergroup_max_alert_level{"+inGroup+"}, topic)", true))
+	return b.WithVariable(valuesOf("group", "Group", "consumergroup", many, groups...)).
+		WithVariable(valuesOf("topic", "Topic", "topic", true, "kafka_consumergroup_max_alert_level{"+inGroup+"}"))
+}
+
+// everyGroup selects a series for each group and topic, and one with its labels where it has some.
+// They are two selectors because Google's managed Prometheus refuses a regex on a metric's name.
+func everyGroup(matchers string) []string {
+	return []string{"kafka_consumergroup_max_alert_level{" + matchers + "}", "kafka_consumergroup_labels_info{" + matchers + "}"}
+}
+
+func withChosenLabel(matchers string) []string { return everyGroup(matchers + ", " + withLabel) }
+
+// valuesOf offers the values that a label has in the time range. label_values would do, but with
+// "Use series endpoint" Grafana rewrites its raw strings as quoted ones, and an escaped dot then fails.
+func valuesOf(name, title, label string, many bool, selectors ...string) *dashboard.QueryVariableBuilder {
+	series := "last_over_time(" + strings.Join(selectors, "[$__range]) or last_over_time(") + "[$__range])"
+	return variable(name, title, "query_result(group by ("+label+") ("+series+"))", many).Regex(`/="(.*)"\}/`)
 }
 
 func variable(name, label, query string, many bool) *dashboard.QueryVariableBuilder {

@@ -2,9 +2,8 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
-	"github.com/grafana/grafana-foundation-sdk/go/cog"
-	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/table"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
@@ -21,6 +20,7 @@ func overview() *classic {
 		WithPanel(figure("Groups", "Groups that lagwatch measures.", count, "count(group by (kafka_cluster, consumergroup) ("+rows("max_alert_level")+"))").Span(6)).
 		WithPanel(figure("Longest overdue checkpoint", "The longest that records have waited without their checkpoint moving.", seconds,
 			"max("+rows("max_checkpoint_overdue_seconds")+")").Span(6)).
+		WithPanel(incidents()).
 		WithPanel(worstFirst()).
 		WithPanel(topTen("Lag", "Records between the commit and the end, on the worst partition.", count, rows("max_lag"))).
 		WithPanel(topTen("Lag in seconds", "The age of the first waiting record.", seconds, rows("max_lag_seconds"))).
@@ -39,7 +39,7 @@ func topTen(title, description, unit, expr string) *timeseries.PanelBuilder {
 
 // labelled keeps the groups and topics that have the chosen label.
 func labelled(expr string) string {
-	return fmt.Sprintf("(%s and on (%s) %s%s, %s})", expr, row, everyGroup, selected, withLabel)
+	return fmt.Sprintf("(%s and on (%s) (%s))", expr, row, strings.Join(withChosenLabel(selected), " or "))
 }
 
 func rows(gauge string) string { return labelled(worst(row, gauge)) }
@@ -60,6 +60,18 @@ func oneLabel(label, selector string) string {
 	return fmt.Sprintf("topk by (%[1]s) (1, count by (%[1]s, %[2]s) (%[3]s))", row, label, selector)
 }
 
+// incidents has a row for each open incident and level. Of a shared one's series, the one with the most groups speaks.
+func incidents() *table.PanelBuilder {
+	const incident = "kafka_cluster, incident, level"
+	expr := fmt.Sprintf("topk by (%[1]s) (1, max by (%[1]s, cause, summary) (kafka_incident_alert{%[2]s, %[4]s}))\n"+
+		"or topk by (%[1]s) (1, group by (%[1]s, cause, summary) (kafka_consumergroup_alert{%[3]s, %[4]s, shared=\"\"}))",
+		incident, inCluster, selected, withLabel)
+	return grid("Open incidents", "Each cause once, however many groups it hits. Shared causes are shown whatever group is chosen. "+
+		"lagwatch's status page has the history.",
+		map[string]string{"kafka_cluster": "Cluster", "incident": "Incident", "level": "Level", "cause": "Cause", "summary": "Summary", "Value": "Groups"}, expr).
+		Unit("string").Height(6).SortBy(sortBy{ascending("Level")})
+}
+
 func worstFirst() *table.PanelBuilder {
 	trend := func(matcher string) string { return "kafka_consumergroup_trend{" + selected + ", " + matcher + "}" }
 	columns := []struct{ name, unit, expr string }{
@@ -78,35 +90,30 @@ func worstFirst() *table.PanelBuilder {
 	var exprs []string
 	for i, column := range columns {
 		names["Value #"+refID(i)] = column.name
-		exprs = append(exprs, column.expr)
+		// An empty answer has no label to merge on, and Grafana then compares every row with every other.
+		exprs = append(exprs, "("+column.expr+")\nor on () "+blank("topk(1, "+rows("max_alert_level")+")"))
 	}
 	panel := grid("Worst groups first", "Each group and topic by its worst partition; Waiting records, Total lag and Lost are sums. "+
 		"The verdict is lagwatch's now, without the alerts' waiting time. A steady trend is not shown. Click a group for its details.",
-		names, exprs...).NoValue("unknown").Height(12)
+		names, exprs...).NoValue("unknown").Mappings(blankAs("unknown")).Height(12)
 	for _, column := range columns {
 		if column.name != "" {
 			panel.OverrideByName(column.name, properties{{Id: "unit", Value: column.unit}})
 		}
 	}
-	descending := func(name string) *common.TableSortByFieldStateBuilder {
-		return common.NewTableSortByFieldStateBuilder().DisplayName(name).Desc(true)
-	}
 	return panel.
-		OverrideByRegexp("^(Cause|Trend|Drain time)$", properties{{Id: "noValue", Value: "-"}}).
-		SortBy([]cog.Builder[common.TableSortByFieldState]{descending("Verdict"), descending("Lag")}).
+		OverrideByRegexp("^(Cause|Trend|Drain time)$", properties{{Id: "noValue", Value: "-"}, {Id: "mappings", Value: blankAs("-")}}).
+		SortBy(sortBy{ascending("Verdict").Desc(true), ascending("Lag").Desc(true)}).
 		OverrideByName("Verdict", properties{
 			{Id: "custom.cellOptions", Value: map[string]string{"type": "color-text"}},
 			{Id: "mappings", Value: []dashboard.ValueMap{{Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{
-				"0": {Text: new("ok"), Color: new("green")},
-				"1": {Text: new("warn"), Color: new("orange")},
-				"2": {Text: new("page"), Color: new("red")},
+				"-1": {Text: new("unknown"), Color: new("text")},
+				"0":  {Text: new("ok"), Color: new("green")},
+				"1":  {Text: new("warn"), Color: new("orange")},
+				"2":  {Text: new("page"), Color: new("red")},
 			}}}},
 		}).
-		OverrideByName("Group", properties{{Id: "links", Value: []map[string]string{{
-			"title": "Show this group",
-			"url": "/d/" + groupUID + "?${datasource:queryparam}&${__url_time_range}" +
-				"&var-cluster=${__data.fields.Cluster:percentencode}&var-group=${__data.fields.Group:percentencode}",
-		}}}}).
+		OverrideByName("Group", groupLink("${__data.fields.Cluster:percentencode}")).
 		// Without this, a name that looks like a number would be shown as one, in the panel's unit.
 		OverrideByRegexp("^(Cluster|Group|Topic)$", properties{{Id: "unit", Value: "string"}})
 }

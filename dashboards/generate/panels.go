@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
@@ -89,4 +90,29 @@ func grid(title, description string, names map[string]string, exprs ...string) *
 	return panel.
 		WithTransformation(dashboard.DataTransformerConfig{Id: "merge", Options: map[string]any{}}).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: map[string]any{"excludeByName": hidden, "renameByName": names}})
+}
+
+type sortBy = []cog.Builder[common.TableSortByFieldState]
+
+func ascending(column string) *common.TableSortByFieldStateBuilder {
+	return common.NewTableSortByFieldStateBuilder().DisplayName(column)
+}
+
+// blank keeps an expression's rows, with a value that no gauge has. NaN will not do: VictoriaMetrics drops it.
+func blank(expr string) string { return "0 * " + expr + " - 1" }
+
+// blankAs shows a blank value as this text.
+func blankAs(text string) []dashboard.ValueMapping {
+	return []dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{
+		Type: dashboard.MappingTypeValueToText, Options: map[string]dashboard.ValueMappingResult{"-1": {Text: &text}},
+	}}}
+}
+
+// groupLink leads from a table's column Group to that group's dashboard.
+func groupLink(cluster string) properties {
+	return properties{{Id: "links", Value: []map[string]string{{
+		"title": "Show this group",
+		"url": "/d/" + groupUID + "?${datasource:queryparam}&${__url_time_range}" +
+			"&var-cluster=" + cluster + "&var-group=${__data.fields.Group:percentencode}",
+	}}}}
 }

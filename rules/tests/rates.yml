@@ -67,3 +67,14 @@ tests:
           - {labels: '{consumergroup="gap"}', value: 45}
           - {labels: '{consumergroup="partly"}', value: 30}
           - {labels: '{consumergroup="gone"}', value: 12}
+
+  - name: lagwatch's own answer stands for a starved stage, and for a group with a longer bound
+    interval: 1m
+    input_series:
+      - {series: 'kafka_consumergroup_max_lag_seconds{consumergroup="starved"}', values: 0}
+      - {series: 'kafka_consumergroup_fresh{consumergroup="starved"}', values: 0}
+      - {series: 'kafka_consumergroup_max_lag_seconds{consumergroup="hourly"}', values: 3000}
+      - {series: 'kafka_consumergroup_fresh{consumergroup="hourly"}', values: 1}
+    promql_expr_test:
+      - expr: sum without () (consumergroup_topic:kafka_fresh:bool)
+        exp_samples: [{labels: '{consumergroup="starved"}', value: 0}, {labels: '{consumergroup="hourly"}', value: 1}]
