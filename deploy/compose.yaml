@@ -36,6 +36,7 @@ services:
     command:
       - --kafka.server=kafka:9092
       - --kafka.cluster-name=demo
+      - --state.file=off # Kafka starts empty each time
       - --collect.interval=5s
       - --collect.granularity=auto
       - --alert.lag.warn=400

@@ -59,9 +59,10 @@ func TestTheManualsSnippetsLoad(t *testing.T) {
 }
 
 func TestTheKEDAQueryIsOneValueOrNone(t *testing.T) {
-	query := regexp.MustCompile(`query: (.+)`).FindStringSubmatch(read(t, "../docs/automation.md"))[1]
-	const series = `kafka_consumergroup_waiting_records{kafka_cluster="prod",consumergroup="billing",topic="orders",instance=`
-	runWithoutWaiting(t,
-		[]inputSeries{{series + `"a"}`, "7 0 stale"}, {series + `"b"}`, "7 stale"}},
-		[]exprTest{{query, "0m", []sample{{"{}", 7}}}, {query, "1m", []sample{{"{}", 0}}}, {query, "2m", nil}})
+	query := regexp.MustCompile(`(?s)query: >-(.+?)threshold:`).FindStringSubmatch(read(t, "../docs/automation.md"))[1]
+	const labels = `{kafka_cluster="prod",consumergroup="billing",instance=`
+	const needed, members = "kafka_consumergroup_members_needed" + labels, "kafka_consumergroup_members" + labels
+	runPromtool(t,
+		[]inputSeries{{needed + `"a"}`, "7 stale"}, {needed + `"b"}`, "7 stale"}, {members + `"a"}`, "3 3 stale"}},
+		[]exprTest{{query, "0m", []sample{{"{}", 7}}}, {query, "1m", []sample{{"{}", 3}}}, {query, "2m", nil}})
 }

@@ -64,7 +64,7 @@ func TestRulesAndGoGiveTheSameVerdicts(t *testing.T) {
 		for minute, want := range verdicts {
 			checks = append(checks, exprTest{highestAlerts, fmt.Sprint(minute, "m"), want})
 		}
-		runWithoutWaiting(t, inputs, checks)
+		runPromtool(t, inputs, checks)
 	}
 	for _, signal := range constants(t, "../alerts/finding.go", "Signal") {
 		if !seen[alerts.Signal(signal)] {
@@ -162,8 +162,8 @@ func sameOverview(t *testing.T) (checks []exprTest) {
 	return checks
 }
 
-// runWithoutWaiting runs promtool on rules that fire and resolve at once. Another test holds their waiting times.
-func runWithoutWaiting(t *testing.T, inputs []inputSeries, checks []exprTest) {
+// runPromtool runs promtool on rules that fire and resolve at once. Another test holds their waiting times.
+func runPromtool(t *testing.T, inputs []inputSeries, checks []exprTest) {
 	t.Helper()
 	cases, err := yaml.Marshal(map[string]any{
 		"rule_files": []string{"alerts.yml"},

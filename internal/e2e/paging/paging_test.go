@@ -38,7 +38,7 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 	t.Parallel()
 	addr := kafka.Get(t).Addr()
 	consumers := stageConsumers(t, addr)
-	flags := []string{"--kafka.server=" + addr, "--config.file=" + writeConfig(t, config), "--group.exclude=^(blind|payments|search|unlisted)-",
+	flags := []string{"--kafka.server=" + addr, "--config.file=" + writeConfig(t, config), "--group.exclude=^(blind|restarts|payments|search|unlisted)-",
 		"--alert.checkpoint.warn=8s", "--alert.checkpoint.page=24s", "--alert.lag-seconds.page=2h"}
 	serve := func(more ...string) string {
 		l := testbed.Serve(t, slices.Concat(flags, more, []string{"--collect.interval=1s", "--collect.timeout=20s"})...)
