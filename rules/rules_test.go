@@ -5,9 +5,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
@@ -27,7 +27,7 @@ var (
 	levels         = map[string]alerts.Level{"critical": alerts.Page, "warning": alerts.Warn}
 )
 
-// signal is empty for an alert about lagwatch itself.
+// signal is empty for a shared incident, and for an alert about lagwatch itself.
 func (r alertRule) signal() alerts.Signal {
 	if found := selectedSignal.FindStringSubmatch(r.Expr); found != nil {
 		return alerts.Signal(found[1])
@@ -48,21 +48,28 @@ func TestAlertsAreUpToDate(t *testing.T) {
 	}
 }
 
-func TestEachSignalHasARuleThatWaitsAsGoSays(t *testing.T) {
+func TestEachSignalHasARuleThatAddsNoWait(t *testing.T) {
 	covered := map[alerts.Signal]bool{}
 	for _, rule := range alertRules(t) {
-		signal := rule.signal()
-		covered[signal] = true
-		if want := signal.For(levels[rule.Labels["severity"]]); signal != "" && time.Duration(rule.For) != want {
-			t.Errorf("%s waits for %v, want %v", rule.Alert, rule.For, want)
-		}
-		if time.Duration(rule.KeepFiringFor) != alerts.Settle {
-			t.Errorf("%s keeps firing for %v, want %v", rule.Alert, rule.KeepFiringFor, alerts.Settle)
+		covered[rule.signal()] = true
+		if strings.HasPrefix(rule.Alert, "Kafka") && (rule.For != 0 || rule.KeepFiringFor != 0) {
+			t.Errorf("%s has a waiting time of its own", rule.Alert)
 		}
 	}
 	for _, signal := range constants(t, "../alerts/finding.go", "Signal") {
 		if !covered[alerts.Signal(signal)] {
 			t.Errorf("no rule selects the signal %s", signal)
+		}
+	}
+}
+
+func TestEachGroupFitsMimirsDefaultLimit(t *testing.T) {
+	const maxRulesPerRuleGroup = 20
+	for _, file := range []string{"alerts.yml", "recording.yml"} {
+		for _, group := range ruleFile(t, file) {
+			if len(group.Rules) > maxRulesPerRuleGroup {
+				t.Errorf("%s has %d rules", group.Name, len(group.Rules))
+			}
 		}
 	}
 }
@@ -161,26 +168,36 @@ func TestEachCauseHasARunbookSection(t *testing.T) {
 	}
 }
 
-func TestAlertsNeedNoRecordingRuleAndNoJobName(t *testing.T) {
-	dependency := regexp.MustCompile(`\w+:\w+:\w+|job\s*[=!]`)
-	for _, rule := range alertRules(t) {
-		if found := dependency.FindString(rule.Expr); found != "" {
-			t.Errorf("%s depends on %s", rule.Alert, found)
+func TestAlertsNeedNoOtherFileAndNoJobName(t *testing.T) {
+	text := read(t, "alerts.yml")
+	for _, name := range regexp.MustCompile(`\w+:\w+:\w+|job\s*[=!]~?\s*"`).FindAllString(text, -1) {
+		if !strings.Contains(text, "record: "+name+"\n") {
+			t.Errorf("the alerts depend on %s", name)
 		}
 	}
 }
 
+type ruleGroup struct {
+	Name  string
+	Rules []alertRule
+}
+
+func ruleFile(t *testing.T, path string) []ruleGroup {
+	t.Helper()
+	var file struct{ Groups []ruleGroup }
+	decode(t, path, &file)
+	if len(file.Groups) == 0 {
+		t.Fatalf("%s has no rules", path)
+	}
+	return file.Groups
+}
+
 func alertRules(t *testing.T) (rules []alertRule) {
 	t.Helper()
-	var file struct{ Groups []struct{ Rules []alertRule } }
-	decode(t, "alerts.yml", &file)
-	for _, group := range file.Groups {
+	for _, group := range ruleFile(t, "alerts.yml") {
 		rules = append(rules, group.Rules...)
 	}
-	if len(rules) == 0 {
-		t.Fatal("alerts.yml has no rules")
-	}
-	return rules
+	return slices.DeleteFunc(rules, func(r alertRule) bool { return r.Alert == "" })
 }
 
 // constants returns the values of a Go file's string constants of one type.
