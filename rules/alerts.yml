@@ -171,6 +171,34 @@ groups:
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 
+      - alert: KafkaConsumerOffsetsReset
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="offsets_reset", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumeroffsetsreset{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaPipelineLate
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="end_to_end", level="page"}))
+        labels: {severity: critical, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkapipelinelate{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
       # One alert for the cluster, since a single dead broker can touch every group. Every replica that
       # has the group must lack some partition. It stands in this group because it reads a series of each.
       - alert: LagwatchPartitionsUnmeasured
@@ -326,6 +354,34 @@ groups:
           runbook_url: >-
             {{ with $labels.runbook_url }}{{ . }}{{ else -}}
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkatopicsilent{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaConsumerOffsetsReset
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="offsets_reset", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkaconsumeroffsetsreset{{ end }}
+          status_url: >-
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
+
+      - alert: KafkaPipelineLate
+        expr: |
+          topk without (instance, summary, advice, runbook_url) (1, max without (pod, signal, level, cause, partition, incident) (
+            replica:lagwatch_alert:open{signal="end_to_end", level="warn"}))
+        labels: {severity: warning, instance: "", summary: "", advice: "", runbook_url: ""}
+        annotations:
+          summary: '{{ $labels.summary }}'
+          description: '{{ or $labels.advice "See the runbook." }}'
+          runbook_url: >-
+            {{ with $labels.runbook_url }}{{ . }}{{ else -}}
+            {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/runbook#kafkapipelinelate{{ end }}
           status_url: >-
             {{ or $labels.lagwatch_url (print "http://" $labels.instance) }}/group?cluster={{ urlquery $labels.kafka_cluster }}&group={{ urlquery $labels.consumergroup }}
 

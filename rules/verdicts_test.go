@@ -177,8 +177,9 @@ func runPromtool(t *testing.T, inputs []inputSeries, checks []exprTest) {
 		Groups []struct {
 			Name  string
 			Rules []struct {
-				Alert, Expr string
-				Labels      map[string]string
+				Alert, Record string `yaml:",omitempty"`
+				Expr          string
+				Labels        map[string]string `yaml:",omitempty"`
 			}
 		}
 	}

@@ -13,17 +13,16 @@ route:
       repeat_interval: 1h
 
 inhibit_rules:
-  # A page silences its own warning, which another replica may still raise, and no other.
-  - source_matchers: [severity="critical"]
-    target_matchers: [severity="warning", alertname=~"Kafka(Consumer.+|TopicSilent|Incident)"]
-    equal: [alertname, job, namespace, kafka_cluster, consumergroup, topic, incident]
+  # A group that stands still soon falls behind too. That is no second page.
+  - source_matchers: [severity="critical", alertname="KafkaConsumerCheckpointOverdue"]
+    target_matchers: [severity="critical", alertname=~"KafkaConsumer(Lag|LagSeconds|FallingBehind)"]
+    equal: [job, namespace, kafka_cluster, consumergroup, topic]
 
 receivers:
   - name: page
     webhook_configs:
       - url: http://127.0.0.1:5001/page
-        send_resolved: true
   - name: warning
     webhook_configs:
       - url: http://127.0.0.1:5001/warning
-        send_resolved: true
+        send_resolved: false # a warning also ends when it becomes a page

@@ -33,6 +33,8 @@ var alerts = []alert{
 	{Name: "KafkaConsumerNearRetention", Signal: "retention_near"},
 	{Name: "KafkaConsumerGroupMissing", Signal: "group_missing", HasNoGroupPage: true},
 	{Name: "KafkaTopicSilent", Signal: "topic_silent"},
+	{Name: "KafkaConsumerOffsetsReset", Signal: "offsets_reset"},
+	{Name: "KafkaPipelineLate", Signal: "end_to_end"},
 	{Name: "KafkaConsumerCommitPastEnd", Signal: "commit_ahead", WarnsOnly: true},
 	{Name: "KafkaConsumerOffsetsExpiring", Signal: "offsets_expiring", WarnsOnly: true, Merged: "incident, topic"},
 	{Name: "KafkaConsumerRebalanceStorm", Signal: "rebalance_storm", WarnsOnly: true},

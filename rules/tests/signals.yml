@@ -100,6 +100,34 @@ tests:
       - {eval_time: 2m, alertname: KafkaTopicSilent, exp_alerts: [{exp_labels: *page, exp_annotations: *topic_silent}]}
       - {eval_time: 3m, alertname: KafkaTopicSilent, exp_alerts: []}
 
+  - name: offsets_reset
+    interval: 1m
+    input_series:
+      - {series: 'kafka_consumergroup_alert{kafka_cluster="k",consumergroup="g",topic="t",instance="a",signal="offsets_reset",level="warn",summary="Late."}', values: _ 7 stale}
+      - {series: 'kafka_consumergroup_alert{kafka_cluster="k",consumergroup="g",topic="t",instance="a",signal="offsets_reset",level="page",summary="Late."}', values: _ _ 7 stale}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: KafkaConsumerOffsetsReset
+        exp_alerts:
+          - exp_labels: *warning
+            exp_annotations: &offsets_reset {summary: Late., description: See the runbook., runbook_url: "http://a/runbook#kafkaconsumeroffsetsreset", status_url: *status}
+      - {eval_time: 2m, alertname: KafkaConsumerOffsetsReset, exp_alerts: [{exp_labels: *page, exp_annotations: *offsets_reset}]}
+      - {eval_time: 3m, alertname: KafkaConsumerOffsetsReset, exp_alerts: []}
+
+  - name: end_to_end
+    interval: 1m
+    input_series:
+      - {series: 'kafka_consumergroup_alert{kafka_cluster="k",consumergroup="g",topic="t",instance="a",signal="end_to_end",level="warn",summary="Late."}', values: _ 7 stale}
+      - {series: 'kafka_consumergroup_alert{kafka_cluster="k",consumergroup="g",topic="t",instance="a",signal="end_to_end",level="page",summary="Late."}', values: _ _ 7 stale}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: KafkaPipelineLate
+        exp_alerts:
+          - exp_labels: *warning
+            exp_annotations: &end_to_end {summary: Late., description: See the runbook., runbook_url: "http://a/runbook#kafkapipelinelate", status_url: *status}
+      - {eval_time: 2m, alertname: KafkaPipelineLate, exp_alerts: [{exp_labels: *page, exp_annotations: *end_to_end}]}
+      - {eval_time: 3m, alertname: KafkaPipelineLate, exp_alerts: []}
+
   - name: commit_ahead
     interval: 1m
     input_series:
