@@ -20,9 +20,7 @@ const grafanaVersion = "12.3.0"
 
 // All the groups are healthy, so that the columns Cause, Trend and Drain time have nothing to show.
 func TestGrafanaMergesTheOverviewIntoOneRowForEachGroup(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
-		t.Skip("needs Node and npm; set LAGWATCH_HEAVY=1")
-	}
+	skipUnlessHeavy(t, "needs Node and npm")
 	// Only one file of the Prometheus data source is needed, and not the user interface that its package depends on.
 	dir := testbed.Install(t, "grafana-"+grafanaVersion, "node_modules/result_transformer.js", func(dir string) [][]string {
 		return [][]string{

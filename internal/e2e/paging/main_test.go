@@ -3,6 +3,7 @@
 package paging
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"io"
@@ -41,7 +42,7 @@ func startPager(t *testing.T, targets ...string) *pager {
 func startPagerWith(t *testing.T, o stack.Options) *pager {
 	t.Helper()
 	p := &pager{t: t}
-	o.RulesDir, o.Speedup, o.Notify = root+"rules", 30, p.record
+	o.RulesDir, o.Speedup, o.Notify = root+"rules", cmp.Or(o.Speedup, 30), p.record
 	var err error
 	p.Stack, err = stack.Start(t.Context(), o)
 	if err != nil {
@@ -166,4 +167,18 @@ func writeConfig(t *testing.T, text string) (path string) {
 		t.Fatal(err)
 	}
 	return path
+}
+
+func skipUnlessHeavy(t *testing.T, why string) {
+	t.Helper()
+	if os.Getenv("LAGWATCH_HEAVY") != "1" {
+		t.Skip(why + "; set LAGWATCH_HEAVY=1")
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

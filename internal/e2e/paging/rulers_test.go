@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -64,8 +63,8 @@ func TestEachRulerSendsAPageOnceAndEndsItOnce(t *testing.T) {
 	t.Parallel()
 	for name, victoria := range map[string]bool{"Prometheus": false, "vmalert": true} {
 		t.Run(name, func(t *testing.T) {
-			if victoria && os.Getenv("LAGWATCH_HEAVY") != "1" {
-				t.Skip("takes minutes; set LAGWATCH_HEAVY=1")
+			if victoria {
+				skipUnlessHeavy(t, "builds VictoriaMetrics")
 			}
 			t.Parallel()
 			old := newScripted(t, watching(86400), groupPage("crashed", "payments", "First."), brokerFault("under_min_isr", "First."))

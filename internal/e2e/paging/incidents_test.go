@@ -1,0 +1,174 @@
+package paging
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+)
+
+var everywhere = [fleetPartitions][]int32{{1, 2, 3}, {2, 3, 1}, {3, 1, 2}}
+
+// A fault begins when it is called, and returns its repair.
+type fault func(*testing.T, *testbed.Kafka, *fleet) (repair func())
+
+// Where a fault can, it spares some partitions, so that the loner's crash leaves records waiting.
+var sharedFaults = []struct {
+	cause      string
+	brokers    [fleetPartitions][]int32
+	begin      fault
+	ofABroker  bool
+	hidesCrash bool // until the repair, the coordinator shows the group as it was
+}{
+	{cause: "traffic_surge", brokers: everywhere, begin: flood},
+	{cause: "open_transaction", brokers: everywhere, begin: openTransaction},
+	{cause: "under_min_isr", brokers: [...][]int32{{1, 3}, {1, 2}, {2, 1}}, begin: stopBroker3, ofABroker: true},
+	{cause: "partition_offline", brokers: [...][]int32{{3}, {1}, {2}}, begin: stopBroker3, ofABroker: true},
+	{cause: "commits_refused", brokers: everywhere, begin: refuseCommits, ofABroker: true, hidesCrash: true},
+}
+
+func flood(_ *testing.T, _ *testbed.Kafka, f *fleet) func() {
+	f.writes.Store(25 * usualWrites)
+	return func() {
+		f.writes.Store(usualWrites)
+		f.pace.Store(100 * usualPace)
+	}
+}
+
+func openTransaction(_ *testing.T, _ *testbed.Kafka, f *fleet) func() {
+	return f.stage.Begin().Write(f.topic, 0, 1).Abort
+}
+
+func stopBroker3(t *testing.T, k *testbed.Kafka, f *fleet) func() {
+	k.Nodes[2].Stop()
+	return func() {
+		must(t, k.Nodes[2].Start(t.Context()))
+		awaitReplicasInSync(t, f.stage)
+	}
+}
+
+func refuseCommits(t *testing.T, k *testbed.Kafka, f *fleet) func() {
+	altered, err := f.stage.Admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "min.insync.replicas", Value: new("3")}}, "__consumer_offsets")
+	must(t, err)
+	must(t, altered[0].Err)
+	return stopBroker3(t, k, f)
+}
+
+func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
+	skipUnlessHeavy(t, "runs three brokers for minutes")
+	for _, c := range sharedFaults {
+		t.Run(c.cause, func(t *testing.T) {
+			k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
+			f := startFleet(t, k, c.cause, c.brokers)
+			receivers := map[string]string{} // by team
+			for _, team := range teams {
+				receivers[team] = team + "-page"
+			}
+			if c.ofABroker {
+				receivers[""] = "page"
+			}
+
+			repair := c.begin(t, k, f)
+			f.awaitRaised(len(receivers), `kafka_incident_alert{level="page"}`)
+			for team, receiver := range receivers {
+				page := f.await(receiver+" firing KafkaIncident", "team", team)
+				t.Logf("%s: %s", receiver, page.Annotations["summary"])
+				wantAnnotations(t, page, map[string]string{"summary": c.cause})
+				if team != "" {
+					wantAnnotations(t, page, map[string]string{"summary": team + "-" + f.topic + "-"})
+				}
+			}
+			awaitValue(t, f.Stack, 1, fmt.Sprintf(`group(kafka_incident_alert{level="page", team="payments"} == %d)`, groupsInATeam))
+
+			f.crash()
+			if !c.hidesCrash {
+				f.awaitLonersPage()
+			}
+			repair()
+			f.awaitLonersPage()
+			f.awaitRaised(0, "kafka_incident_alert")
+			want := []string{"search-page firing " + f.loner, "search-page resolved " + f.loner}
+			for team, receiver := range receivers {
+				f.await(receiver+" resolved KafkaIncident", "team", team)
+				want = append(want, receiver+" firing KafkaIncident", receiver+" resolved KafkaIncident")
+			}
+			f.awaitEvaluations()
+			f.startReader(t, f.loner)
+			f.awaitRaised(0, "kafka_consumergroup_alert")
+			f.await("search-page resolved KafkaConsumerCheckpointOverdue", "consumergroup", f.loner)
+
+			f.wantPages(want...)
+			f.wantNoWarningAfterRecovery()
+		})
+	}
+}
+
+func TestARollingRestartOfTheBrokersPagesNobody(t *testing.T) {
+	skipUnlessHeavy(t, "runs three brokers for minutes")
+	k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
+	f := startFleet(t, k, "rolled", everywhere)
+	for _, node := range k.Nodes {
+		node.Stop()
+		must(t, node.Start(t.Context()))
+		awaitReplicasInSync(t, f.stage)
+	}
+	// Any page that the restarts had caused would arrive before this one.
+	f.crash()
+	f.awaitLonersPage()
+	f.wantPages("search-page firing " + f.loner)
+}
+
+// awaitRaised waits until the replicas together have so many series.
+func (f *fleet) awaitRaised(count int, selector string) {
+	f.t.Helper()
+	awaitValue(f.t, f.Stack, float64(count), "count(group by (consumergroup, team) ("+selector+")) or vector(0)")
+}
+
+func (f *fleet) awaitLonersPage() {
+	f.t.Helper()
+	f.awaitRaised(1, fmt.Sprintf(`kafka_consumergroup_alert{consumergroup=%q, level="page", shared=""}`, f.loner))
+	page := f.await("search-page firing KafkaConsumerCheckpointOverdue", "consumergroup", f.loner)
+	wantAnnotations(f.t, page, map[string]string{"summary": "Cause: stopped."})
+}
+
+// wantPages compares the webhook's calls to pagers. A call is named by its group, or else by its alert.
+func (f *fleet) wantPages(want ...string) {
+	f.t.Helper()
+	calls, warnings := map[int]string{}, map[int]bool{}
+	for _, n := range f.notifications() {
+		switch group := n.Labels["consumergroup"]; {
+		case !strings.HasSuffix(n.Receiver, "page"):
+			warnings[n.Call] = true
+		case group != "":
+			calls[n.Call] = n.Receiver + " " + n.Status + " " + group
+		default:
+			calls[n.Call] = event(n)
+		}
+	}
+	var got []string
+	for _, call := range calls {
+		got = append(got, call)
+	}
+	slices.Sort(got)
+	slices.Sort(want)
+	if diff := cmp.Diff(want, got); diff != "" {
+		f.t.Errorf("calls to pagers (-want +got):\n%s", diff)
+	}
+	f.t.Logf("%d calls to pagers, and %d to chats", len(calls), len(warnings))
+}
+
+func (f *fleet) wantNoWarningAfterRecovery() {
+	f.t.Helper()
+	recovered := false
+	for _, n := range f.notifications() {
+		recovered = recovered || n.Status == "resolved"
+		if recovered && n.Labels["severity"] == "warning" && n.Labels["consumergroup"] != f.loner {
+			f.t.Errorf("after the recovery came %v", n)
+		}
+	}
+}
