@@ -24,8 +24,8 @@ type Options struct {
 	Routes string
 	// Speedup divides the waiting times of the rules and of Alertmanager. The least, 1, leaves them as shipped.
 	Speedup int
-	// VictoriaMetrics runs that and vmalert in Prometheus's place.
-	VictoriaMetrics bool
+	// VictoriaMetrics is a folder with that program and vmalert, to run in Prometheus's place.
+	VictoriaMetrics string
 	// Notify is called for each alert that Alertmanager delivers, one call at a time.
 	Notify func(Notification)
 }
@@ -65,7 +65,7 @@ func (s *Stack) start(ctx context.Context, o Options) error {
 		"--web.listen-address="+alertmanagerAddr, "--web.external-url="+s.AlertmanagerURL, "--cluster.listen-address="); err != nil {
 		return err
 	}
-	if o.VictoriaMetrics {
+	if o.VictoriaMetrics != "" {
 		return s.startVictoriaMetrics(ctx, o, prometheusAddr)
 	}
 	// For some seconds after a reload Prometheus 2 knows no Alertmanager. What fires then arrives only when it is resent.

@@ -61,10 +61,11 @@ func brokerFault(cause, summary string) (gauges string) {
 func TestEachRulerSendsAPageOnceAndEndsItOnce(t *testing.T) {
 	testbed.SkipIfShort(t)
 	t.Parallel()
-	for name, victoria := range map[string]bool{"Prometheus": false, "vmalert": true} {
-		t.Run(name, func(t *testing.T) {
-			if victoria {
-				skipUnlessHeavy(t, "builds VictoriaMetrics")
+	for _, ruler := range []string{"Prometheus", "vmalert"} {
+		t.Run(ruler, func(t *testing.T) {
+			var victoria string
+			if ruler == "vmalert" {
+				victoria = buildVictoriaMetrics(t)
 			}
 			t.Parallel()
 			old := newScripted(t, watching(86400), groupPage("crashed", "payments", "First."), brokerFault("under_min_isr", "First."))
@@ -127,5 +128,14 @@ func (p *pager) awaitSummaries(count int, summary string) {
 			return fmt.Errorf("want %d alerts: %v", count, active)
 		}
 		return err
+	})
+}
+
+// Debian's release is older than keep_firing_for.
+func buildVictoriaMetrics(t *testing.T) (dir string) {
+	skipUnlessHeavy(t, "builds VictoriaMetrics")
+	const apps, version = "github.com/VictoriaMetrics/VictoriaMetrics/app/", "v1.148.0"
+	return testbed.Install(t, "victoriametrics-"+version, "vmalert", func(dir string) [][]string {
+		return [][]string{{"env", "CGO_ENABLED=0", "GOBIN=" + dir, "go", "install", apps + "victoria-metrics@" + version, apps + "vmalert@" + version}}
 	})
 }
