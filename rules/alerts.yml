@@ -12,35 +12,40 @@ groups:
   - name: lagwatch-consumers
     interval: 1m
     rules:
+      # A replica is outranked by one that reaches Kafka and has watched for longer. Adding lagwatch_up
+      # breaks a tie in favour of the one that reaches Kafka, and the 2m let a replica restart.
+      - record: replica:lagwatch_watched_seconds:outranked
+        expr: |
+          last_over_time(lagwatch_watched_seconds[2m]) + max_over_time(lagwatch_up[2m])
+          < ignoring (instance, pod) group_left ()
+          max without (instance, pod) ((last_over_time(lagwatch_watched_seconds[2m]) + 1) * max_over_time(lagwatch_up[2m]))
+
       # The alerts that count. Those of a shared incident's groups do not: it has one for each team.
       - record: replica:lagwatch_alert:open
         expr: |
           (kafka_consumergroup_alert{shared=""} or kafka_incident_alert)
-          # A replica is overruled by one that has watched for longer, reaches Kafka and has the group.
+          # An outranked replica is overruled about the groups that a better one has.
           unless (
             (kafka_consumergroup_alert{shared=""} or kafka_incident_alert)
-            and on (job, instance, kafka_cluster) (
-                last_over_time(lagwatch_watched_seconds[2m]) + max_over_time(lagwatch_up[2m])
-                < ignoring (instance, pod) group_left ()
-                max without (instance, pod) ((last_over_time(lagwatch_watched_seconds[2m]) + 1) * max_over_time(lagwatch_up[2m]))
-            )
+            and on (job, instance, kafka_cluster) replica:lagwatch_watched_seconds:outranked
             and on (job, kafka_cluster, consumergroup, topic) (
               (last_over_time(kafka_consumergroup_max_alert_level[2m]) or lagwatch_up)
-              unless on (job, instance, kafka_cluster) (
-                last_over_time(lagwatch_watched_seconds[2m]) + max_over_time(lagwatch_up[2m])
-                < ignoring (instance, pod) group_left ()
-                max without (instance, pod) ((last_over_time(lagwatch_watched_seconds[2m]) + 1) * max_over_time(lagwatch_up[2m]))
-              )
+              unless on (job, instance, kafka_cluster) replica:lagwatch_watched_seconds:outranked
             )
           )
-          # When a replica goes, its alerts stand for an hour, or until another raises them too,
-          # or until one that has watched for as long reaches Kafka.
+          # An alert that nobody raises any more stands for up to an hour, ...
           or ignoring (instance, pod, incident, cause, partition, summary, advice, runbook_url) (
             replica:lagwatch_alert:open
+            # ... while no replica that reaches Kafka has watched for as long as its own had, ...
             and on (job, instance, kafka_cluster) (
               max_over_time(lagwatch_watched_seconds[1h])
               unless max_over_time(lagwatch_watched_seconds[1h])
                 <= ignoring (instance, pod) group_left () max without (instance, pod) (lagwatch_watched_seconds and lagwatch_up == 1)
+            )
+            # ... unless its own has just ended it, and not by losing its state.
+            unless (
+              (last_over_time(kafka_consumergroup_alert{shared=""}[2m]) or last_over_time(kafka_incident_alert[2m]))
+              and on (job, instance, kafka_cluster) (lagwatch_up == 1 and resets(lagwatch_watched_seconds[2m]) == 0)
             )
           )
 

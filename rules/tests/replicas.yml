@@ -123,6 +123,16 @@ tests:
       - {eval_time: 19m, expr: *minutes, exp_samples: [{labels: '{}', value: 20}]}
       - {eval_time: 30m, expr: *minutes, exp_samples: [{labels: '{}', value: 20}]}
 
+  - name: a page outlasts a restart that loses the state, and ends with the recovery
+    interval: 1m
+    input_series:
+      - {series: 'lagwatch_watched_seconds{instance="a"}', values: 86400x4 0+60x30}
+      - {series: 'lagwatch_up{instance="a"}', values: 1x35}
+      - {series: 'kafka_consumergroup_alert{instance="a",consumergroup="g",topic="t",signal="lag",level="page"}', values: 7x4 stale _x10 7x3 stale}
+    promql_expr_test:
+      - {eval_time: 19m, expr: *minutes, exp_samples: [{labels: '{}', value: 20}]}
+      - {eval_time: 30m, expr: *minutes, exp_samples: [{labels: '{}', value: 20}]}
+
   - name: a page outlasts lagwatch by an hour and no more
     interval: 1m
     input_series:
