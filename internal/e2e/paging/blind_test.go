@@ -22,7 +22,7 @@ func TestABlindLagwatchPages(t *testing.T) {
 	}
 	serve := func(cluster, server string, more ...string) *testbed.Lagwatch {
 		l := testbed.Serve(t, append(more, "--kafka.cluster-name="+cluster, "--kafka.server="+server, "--group.filter=^blind-", "--topic.filter=^blind$",
-			"--alert.lag.warn=5", "--alert.lag.page=10", "--collect.interval=1s", "--collect.timeout=20s")...)
+			"--alert.lag.warn=5", "--alert.lag.page=10", "--alert.for=2s", "--collect.interval=1s", "--collect.timeout=20s")...)
 		l.Await(testbed.Is(1, "lagwatch_up"))
 		return l
 	}
@@ -48,17 +48,16 @@ func TestABlindLagwatchPages(t *testing.T) {
 	dying.Kill()
 	k.Nodes[0].Proxy.Close()
 	for cluster, blindPage := range blindPages {
-		p.await(resolved, "kafka_cluster", cluster)
 		p.await(blindPage, "kafka_cluster", cluster)
-		// The blind page begins first. Which is delivered first also depends on Alertmanager's batches.
-		awaitValue(t, p.Stack, 1, fmt.Sprintf(`group(max_over_time((
-			ALERTS{kafka_cluster=%q, alertname=~"Lagwatch.+", alertstate="firing"}
-			and on (kafka_cluster) ALERTS{alertname="KafkaConsumerLag", alertstate="firing"})[10m:1s]))`, cluster))
 	}
+	p.awaitEvaluations()
 
 	p.await("page resolved LagwatchShardMissing", "kafka_cluster", "sharded")
 	awaitValue(t, p.Stack, groups, `count(ALERTS{kafka_cluster="sharded", severity="critical", alertstate="firing"})`)
-	if events := p.events("kafka_cluster", "sharded"); slices.Contains(events, resolved) {
-		t.Errorf("a shard's start resolved a page: %q", events)
+	for _, cluster := range []string{"dying", "cut-off", "sharded"} {
+		awaitValue(t, p.Stack, groups, fmt.Sprintf(`count(ALERTS{kafka_cluster=%q, alertname="KafkaConsumerLag"})`, cluster))
+		if events := p.events("kafka_cluster", cluster); slices.Contains(events, resolved) {
+			t.Errorf("a page of %s ended without a recovery: %q", cluster, events)
+		}
 	}
 }

@@ -29,7 +29,7 @@ var steady = map[string]struct {
 	"console-consumer-1": {"ok", nil},
 	"behind":             {"warn", []string{"warning firing KafkaConsumerLag"}},
 	"ahead":              {"warn", []string{"warning firing KafkaConsumerCommitPastEnd"}},
-	"buried":             {"page", []string{"page firing KafkaConsumerLag"}}, // its warning is inhibited
+	"buried":             {"page", []string{"page firing KafkaConsumerLag"}},
 	"robbed":             {"page", []string{"page firing KafkaConsumerRecordsLost"}},
 	"never-started":      {"page", []string{"page firing KafkaConsumerGroupMissing"}},
 }
@@ -41,7 +41,7 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 	flags := []string{"--kafka.server=" + addr, "--config.file=" + writeConfig(t, config), "--group.exclude=^(blind|restarts|payments|search|unlisted)-",
 		"--alert.checkpoint.warn=8s", "--alert.checkpoint.page=24s", "--alert.lag-seconds.page=2h"}
 	serve := func(more ...string) string {
-		l := testbed.Serve(t, slices.Concat(flags, more, []string{"--collect.interval=1s", "--collect.timeout=20s"})...)
+		l := testbed.Serve(t, slices.Concat(flags, more, []string{"--alert.for=2s", "--collect.interval=1s", "--collect.timeout=20s"})...)
 		l.Await(testbed.Is(0, "kafka_consumergroup_waiting_records", "consumergroup", "markers"))
 		return l.Addr
 	}
@@ -51,7 +51,7 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 		serve("--kafka.cluster-name="+byTopic, "--collect.granularity=topic"),
 		serve("--kafka.cluster-name="+byNeed, "--collect.granularity=auto"))
 	const alert = " KafkaConsumerCheckpointOverdue"
-	awaitInBoth := func(event string) (last stack.Notification) {
+	awaitInEach := func(event string) (last stack.Notification) {
 		for _, cluster := range clusters {
 			last = p.await(event, "kafka_cluster", cluster, "consumergroup", stalling)
 		}
@@ -59,27 +59,25 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 	}
 
 	consumers.committing.Store(false)
-	awaitInBoth("warning firing" + alert)
+	awaitInEach("warning firing" + alert)
 	verdicts, overdue := check(t, flags)
 	if overdue < 24 { // a slow machine may get here only once the page is due
 		wantVerdicts(t, verdicts, "warn")
 	}
 
-	page := awaitInBoth("page firing" + alert)
+	page := awaitInEach("page firing" + alert)
 	wantHelp(t, page)
 	verdicts, _ = check(t, flags)
 	wantVerdicts(t, verdicts, "page")
 
 	consumers.committing.Store(true)
-	awaitInBoth("page resolved" + alert)
-	awaitInBoth("warning resolved" + alert)
+	awaitInEach("page resolved" + alert)
 	verdicts, _ = check(t, flags)
 	wantVerdicts(t, verdicts, "ok")
 
 	for _, cluster := range clusters {
 		got := p.events("kafka_cluster", cluster, "consumergroup", stalling)
-		slices.Sort(got[2:]) // the two resolutions come in either order
-		want := []string{"warning firing" + alert, "page firing" + alert, "page resolved" + alert, "warning resolved" + alert}
+		want := []string{"warning firing" + alert, "page firing" + alert, "page resolved" + alert}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s on %s (-want +got):\n%s", stalling, cluster, diff)
 		}

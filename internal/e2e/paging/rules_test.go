@@ -11,10 +11,10 @@ import (
 // granularity. promtool cannot: its cases bring their own series.
 func wantAlertInputs(t *testing.T, p *pager) {
 	t.Helper()
-	gauges := regexp.MustCompile(`\b(kafka_consumergroup|kafka_topic|lagwatch)_\w+`).FindAllString(read(t, "rules/alerts.yml"), -1)
+	gauges := regexp.MustCompile(`[\w:]*(kafka_consumergroup|kafka_topic|lagwatch)_\w+`).FindAllString(read(t, "rules/alerts.yml"), -1)
 	slices.Sort(gauges)
 	for _, gauge := range slices.Compact(gauges) {
-		if gauge == "lagwatch_url" { // a label
+		if gauge == "lagwatch_url" || strings.Contains(gauge, ":") { // a label, or a recorded series
 			continue
 		}
 		found, err := p.Query(t.Context(), "last_over_time("+gauge+`{kafka_cluster="`+byTopic+`"}[10m])`)

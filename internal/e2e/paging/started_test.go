@@ -29,6 +29,7 @@ func TestGettingStartedEndsInARoutedPage(t *testing.T) {
 		"127.0.0.1:19090", testbed.FreeAddr(),
 		"127.0.0.1:19093", testbed.FreeAddr(),
 		"http://127.0.0.1:5001", webhook.URL,
+		"--config.file=lagwatch.yml", "--config.file=lagwatch.yml --alert.for=0s",
 		"scrape_interval: 15s", "scrape_interval: 1s",
 		"\nalertmanager ", "\n"+stack.AlertmanagerProgram()+" ",
 		"make build", "ln -s "+testbed.Binary(t)+" lagwatch",

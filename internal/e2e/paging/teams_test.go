@@ -36,7 +36,7 @@ func TestAPageReachesItsTeamWithTheCauseAndNextStep(t *testing.T) {
 	var replicas []string
 	for range 2 {
 		l := testbed.Serve(t, "--kafka.server="+addr, "--topic.filter=^teams$", "--config.file="+writeConfig(t, teamsConfig),
-			"--collect.granularity=auto", "--alert.checkpoint.warn=off", "--alert.checkpoint.page=5s")
+			"--collect.granularity=auto", "--alert.checkpoint.warn=off", "--alert.checkpoint.page=5s", "--alert.for=2s")
 		l.Await(testbed.Is(1, "kafka_consumergroup_members", "consumergroup", "payments-api"))
 		replicas = append(replicas, l.Addr)
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	speedup := flag.Int("speedup", 10, "divides the waiting times of the rules and of Alertmanager")
+	speedup := flag.Int("speedup", 10, "divides the waiting times of lagwatch, the rules and Alertmanager")
 	consumersOn := flag.String("consumers-on", "", "run only the consumers, on the empty cluster at this `address`")
 	flag.Parse()
 	if *speedup < 1 {
@@ -76,7 +76,7 @@ func run(ctx context.Context, speedup int) error {
 	defer scene.Close()
 
 	addr := testbed.FreeAddr()
-	lagwatch, err := testbed.Launch(exec.Command(binary, append(demo.Thresholds(time.Minute),
+	lagwatch, err := testbed.Launch(exec.Command(binary, append(demo.Thresholds(time.Minute), fmt.Sprint("--alert.for=", 2*time.Minute/time.Duration(speedup)),
 		"--kafka.server="+kafka.Addr(), "--kafka.cluster-name=demo", "--collect.interval=2s", "--collect.granularity=auto",
 		"--web.listen-address="+addr)...))
 	if err != nil {
