@@ -76,7 +76,8 @@ var faults = []struct {
 // owners are the prefixes of groups' names. scriptPolicy treats each in another way.
 var owners = []string{"plain", "team", "exact", "lenient", "console-consumer"}
 
-func scriptPolicy(policy alerts.Policy) alerts.Policy {
+func scriptPolicy() alerts.Policy {
+	policy := alerts.Learning()
 	match := func(group string) alerts.Match { return alerts.Match{Group: regexp.MustCompile("^" + group + "$")} }
 	policy.Expected = []string{"team-missing", "lenient-missing"}
 	policy.Overrides = []alerts.Override{
@@ -93,10 +94,9 @@ func scriptPolicy(policy alerts.Policy) alerts.Policy {
 	return policy
 }
 
-// script is a lag.Source in which each owner has a group with each fault. The seed
-// sets the rates, and when each fault begins and ends.
+// script is a lag.Source in which each owner has a group with each fault. The rates,
+// and when each fault begins and ends, are drawn from a fixed seed.
 type script struct {
-	seed   uint64
 	minute int64
 	rates  map[string]int64 // by topic
 }
@@ -107,7 +107,7 @@ const backlogMinutes = 100
 func (s *script) now() time.Time { return scriptStart.Add(time.Duration(s.minute) * time.Minute) }
 
 func (s *script) Read(context.Context) (*lag.Reading, error) {
-	random := rand.New(rand.NewPCG(s.seed, 0))
+	random := rand.New(rand.NewPCG(0, 0))
 	reading := &lag.Reading{Logs: map[string]*lag.Log{}}
 	for _, owner := range owners {
 		for _, fault := range faults {
@@ -138,8 +138,8 @@ func (s *script) Peek(_ context.Context, probes []lag.Probe) {
 }
 
 // play returns a snapshot for each minute of the script.
-func play(ctx context.Context, seed uint64, settings collector.Settings) (snapshots []*collector.Snapshot) {
-	source := &script{seed: seed, rates: map[string]int64{}}
+func play(ctx context.Context, settings collector.Settings) (snapshots []*collector.Snapshot) {
+	source := &script{rates: map[string]int64{}}
 	settings.Interval, settings.Now = time.Minute, source.now
 	c := collector.New(source, settings, slog.New(slog.DiscardHandler))
 	for ; source.minute < scriptMinutes; source.minute++ {

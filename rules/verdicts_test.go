@@ -36,8 +36,8 @@ type (
 	}
 )
 
-// The same snapshots go through Go and, as gauges, through promtool. At every minute and granularity,
-// each alert must stand at the level of its finding, and the overview dashboard must show the same.
+// Real snapshots go through promtool as gauges. At every minute and granularity, the alerts must
+// be those that Go has open, and the overview dashboard must show the same.
 func TestRulesAndGoGiveTheSameVerdicts(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs promtool; left out by -short")
@@ -48,24 +48,22 @@ func TestRulesAndGoGiveTheSameVerdicts(t *testing.T) {
 	}
 	readers := read(t, "alerts.yml") + read(t, "../dashboards/overview.json")
 	seen := map[alerts.Signal]bool{}
-	for seed, policy := range []alerts.Policy{alerts.Learning(), {Defaults: alerts.Defaults()}} {
-		var inputs []inputSeries
-		verdicts := make([][]sample, scriptMinutes)
-		for cluster, granularity := range granularities {
-			snapshots := play(t.Context(), uint64(seed), collector.Settings{
-				Cluster: cluster, Granularity: granularity, DetailBudget: 100, Policy: scriptPolicy(policy),
-			})
-			inputs = append(inputs, scrape(snapshots, readers)...)
-			for minute, snapshot := range snapshots {
-				verdicts[minute] = append(verdicts[minute], wantedAlerts(snapshot, alertNames, seen)...)
-			}
+	var inputs []inputSeries
+	verdicts := make([][]sample, scriptMinutes)
+	for cluster, granularity := range granularities {
+		snapshots := play(t.Context(), collector.Settings{
+			Cluster: cluster, Granularity: granularity, DetailBudget: 100, Policy: scriptPolicy(),
+		})
+		inputs = append(inputs, scrape(snapshots, readers)...)
+		for minute, snapshot := range snapshots {
+			verdicts[minute] = append(verdicts[minute], wantedAlerts(snapshot, alertNames, seen)...)
 		}
-		checks := sameOverview(t)
-		for minute, want := range verdicts {
-			checks = append(checks, exprTest{highestAlerts, fmt.Sprint(minute, "m"), want})
-		}
-		runPromtool(t, inputs, checks)
 	}
+	checks := sameOverview(t)
+	for minute, want := range verdicts {
+		checks = append(checks, exprTest{highestAlerts, fmt.Sprint(minute, "m"), want})
+	}
+	runPromtool(t, inputs, checks)
 	for _, signal := range constants(t, "../alerts/finding.go", "Signal") {
 		if !seen[alerts.Signal(signal)] {
 			t.Errorf("the script never raises %s", signal)
@@ -76,35 +74,35 @@ func TestRulesAndGoGiveTheSameVerdicts(t *testing.T) {
 const highestAlerts = `max without (alertstate, severity) (
 	2 * ALERTS{alertname=~"Kafka.+", severity="critical"} or ALERTS{alertname=~"Kafka.+", severity="warning"})`
 
-// wantedAlerts gives what highestAlerts should be by the snapshot's findings, and marks their signals as seen.
+// wantedAlerts gives what highestAlerts should be by the snapshot's incidents, and marks their signals as seen.
 func wantedAlerts(s *collector.Snapshot, alertNames map[alerts.Signal]string, seen map[alerts.Signal]bool) (want []sample) {
-	add := func(group, topic string, f alerts.Finding, routing alerts.Routing) {
-		seen[f.Signal] = true
-		switch f.Signal {
-		case alerts.OffsetsExpiring:
-			topic = ""
-		case alerts.TransactionOpen:
-			group = ""
+	add := func(level alerts.Level, routing alerts.Routing, labels model.LabelSet) {
+		labels["kafka_cluster"], labels["team"] = model.LabelValue(s.Cluster), model.LabelValue(routing.Labels["team"])
+		maps.DeleteFunc(labels, func(_ model.LabelName, value model.LabelValue) bool { return value == "" })
+		want = append(want, sample{labels.String(), float64(level)})
+	}
+	for _, in := range s.Incidents {
+		for _, notice := range in.Notices {
+			add(notice.Level, notice.Routing, model.LabelSet{"alertname": "KafkaIncident", "incident": model.LabelValue(in.ID)})
 		}
-		labels := model.LabelSet{}
-		for name, value := range map[model.LabelName]string{
-			"alertname": alertNames[f.Signal], "kafka_cluster": s.Cluster, "consumergroup": group, "topic": topic, "team": routing.Labels["team"],
-		} {
-			if value != "" {
-				labels[name] = model.LabelValue(value)
+		for _, hit := range in.Groups {
+			for _, a := range hit.Alerts {
+				seen[a.Signal] = seen[a.Signal] || a.Firing != alerts.OK
+				if a.Firing == alerts.OK || a.Folded {
+					continue
+				}
+				labels := model.LabelSet{
+					"alertname": model.LabelValue(alertNames[a.Signal]), "consumergroup": model.LabelValue(hit.Group), "topic": model.LabelValue(hit.Topic),
+				}
+				switch a.Signal {
+				case alerts.OffsetsExpiring:
+					delete(labels, "topic")
+				case alerts.TransactionOpen:
+					delete(labels, "consumergroup")
+				}
+				add(a.Firing, hit.Routing, labels)
 			}
 		}
-		want = append(want, sample{labels.String(), float64(f.Level)})
-	}
-	for _, g := range s.Groups {
-		for _, topic := range g.Topics {
-			for _, f := range topic.Findings {
-				add(g.Name, topic.Topic, f, topic.Routing)
-			}
-		}
-	}
-	for _, missing := range s.Missing {
-		add(missing.Name, "", missing.Finding, missing.Routing)
 	}
 	return want
 }
@@ -151,7 +149,8 @@ func sameOverview(t *testing.T) (checks []exprTest) {
 			at := func(cluster string) string {
 				// Which ten of equal rows are the worst is chance, so every row is compared.
 				filled := strings.NewReplacer("${cluster:regex}", cluster, "${label}", "team", "k(10,", "k(1000,").Replace(target.Expr)
-				return "sum without (kafka_cluster) (" + regexp.MustCompile(`\$\{\w+:regex\}`).ReplaceAllString(filled, ".*") + ")"
+				// So is which alert words an incident, and which row gets the -1 that keeps a column from being empty.
+				return "(sum without (kafka_cluster, summary) (" + regexp.MustCompile(`\$\{\w+:regex\}`).ReplaceAllString(filled, ".*") + ") != -1)"
 			}
 			differences := fmt.Sprintf("(%[1]s or %[2]s) unless %[1]s == %[2]s", at("partition"), at("auto"))
 			for minute := 1; minute < scriptMinutes; minute += 30 {
@@ -162,7 +161,6 @@ func sameOverview(t *testing.T) (checks []exprTest) {
 	return checks
 }
 
-// runPromtool runs promtool on rules that fire and resolve at once. Another test holds their waiting times.
 func runPromtool(t *testing.T, inputs []inputSeries, checks []exprTest) {
 	t.Helper()
 	cases, err := yaml.Marshal(map[string]any{

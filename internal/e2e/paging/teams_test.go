@@ -48,7 +48,7 @@ func TestAPageReachesItsTeamWithTheCauseAndNextStep(t *testing.T) {
 		pages[group] = p.await(receiver+firing, "consumergroup", group)
 	}
 	page := pages["payments-api"]
-	wantAnnotations(t, page, map[string]string{"summary": "on partition 0 of teams", "runbook_url": "/runbook#kafkaconsumercheckpointoverdue"})
+	wantAnnotations(t, page, map[string]string{"summary": "on teams: work on partition 0", "runbook_url": "/runbook#kafkaconsumercheckpointoverdue"})
 	wantAnnotations(t, page, map[string]string{"summary": "Cause: not_committing.", "description": nextStep(t, replicas[0], "payments-api")})
 	wantPage(t, page.Annotations["runbook_url"], `id="kafkaconsumercheckpointoverdue"`)
 	wantAnnotations(t, pages["search-indexer"], map[string]string{"runbook_url": "https://wiki.example.com/search"})
