@@ -14,7 +14,10 @@ import (
 // ownLabels are the label names on lagwatch's series, the Go runtime's included.
 var ownLabels = strings.Fields(`kafka_cluster consumergroup topic partition level client_id host state type protocol_type
 	reason feature stage api shard shards id address version revision branch goversion goos goarch tags quantile le
-	signal cause trend evidence next_step command learnt runbook_url`)
+	signal cause trend evidence next_step command learnt runbook_url threshold advice`)
+
+// laterLabels are lagwatch's own too, but a config file from before them may use them, and must still load.
+var laterLabels = strings.Fields("incident subject shared summary to_cluster")
 
 // setLabels takes --kafka.labels. A name that lagwatch uses itself gets the
 // prefix that Prometheus gives to a label that clashes.
@@ -31,19 +34,28 @@ func (f *Flags) setLabels(labels map[string]string) error {
 		if !utf8.ValidString(labels[name]) {
 			return fmt.Errorf("--kafka.labels: the value of %q is not UTF-8", name)
 		}
-		if !slices.Contains(ownLabels, name) {
-			continue
+		if slices.Contains(ownLabels, name) || slices.Contains(laterLabels, name) {
+			f.Notes = append(f.Notes, "--kafka.labels: "+renameLabel(labels, name, nil))
 		}
-		renamed := name
-		for taken := true; taken; _, taken = labels[renamed] {
-			renamed = model.ExportedLabelPrefix + renamed
-		}
-		labels[renamed] = labels[name]
-		delete(labels, name)
-		f.Notes = append(f.Notes, fmt.Sprintf("--kafka.labels: lagwatch's own series use the label %s, so yours is renamed to %s", name, renamed))
 	}
 	f.Labels = labels
 	return nil
+}
+
+// renameLabel gives a label a name that is in neither map, and returns a note that says so.
+func renameLabel(labels map[string]string, name string, others map[string]string) string {
+	renamed := model.ExportedLabelPrefix + name
+	for has(labels, renamed) || has(others, renamed) {
+		renamed = model.ExportedLabelPrefix + renamed
+	}
+	labels[renamed] = labels[name]
+	delete(labels, name)
+	return fmt.Sprintf("lagwatch's own series use the label %s, so yours is renamed to %s", name, renamed)
+}
+
+func has(labels map[string]string, name string) bool {
+	_, found := labels[name]
+	return found
 }
 
 func validateLabelName(name string) error {

@@ -59,6 +59,11 @@ func (f *file) readOverride(n node) error {
 		}
 	}
 	o.Descriptive = *describes && !*changesVerdict // a bare match is the way to name a group and change nothing else
+	for _, name := range laterLabels {
+		if has(routing.Labels, name) {
+			f.notes = append(f.notes, f.path+": "+renameLabel(routing.Labels, name, f.flags.labels))
+		}
+	}
 	if routing.Labels != nil || routing.RunbookURL != "" {
 		o.Routing = new(routing.Routing)
 	}

@@ -2,6 +2,9 @@ package config
 
 import (
 	"fmt"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -154,5 +157,27 @@ func BenchmarkHeavyFiles(b *testing.B) {
 				_ = parsed.parse([]byte(row[0]))
 			}
 		})
+	}
+}
+
+func TestALabelThatIncidentsUseIsRenamed(t *testing.T) {
+	clusters, err := loadOverrides(t, "{labels: {subject: a, shared: b}}", "--kafka.labels=shared=c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, clusters[0].Settings.Policy.Overrides[0].Routing.Labels, map[string]string{"exported_subject": "a", "exported_exported_shared": "b"})
+}
+
+// A user's label with the name of one of these would make the scrape invalid.
+func TestEveryLabelOfTheGoldenScrapeIsKnown(t *testing.T) {
+	scrape, err := os.ReadFile("../../../collector/testdata/scrape.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	known := slices.Concat(ownLabels, laterLabels, []string{"team"}) // an override's
+	for _, label := range regexp.MustCompile(`[{,](\w+)="`).FindAllStringSubmatch(string(scrape), -1) {
+		if !slices.Contains(known, label[1]) {
+			t.Fatalf("add %s to laterLabels", label[1])
+		}
 	}
 }

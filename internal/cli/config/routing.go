@@ -12,7 +12,7 @@ import (
 )
 
 // alertLabels are set or merged away by Prometheus and the shipped rules.
-var alertLabels = strings.Fields("severity alertname alertstate job instance pod threshold advice lagwatch_url level incident summary shared subject")
+var alertLabels = strings.Fields("severity alertname alertstate job instance pod lagwatch_url")
 
 // capture finds what regexp.Expand would replace, and $$, which it turns into $.
 var capture = regexp.MustCompile(`\$(?:\$|\{([\pL\p{Nd}_]+)\}|([\pL\p{Nd}_]+))`)
@@ -37,7 +37,7 @@ func (r *routingKeys) readLabels(n node, flagLabels map[string]string) error {
 		if slices.Contains(ownLabels, name) || slices.Contains(alertLabels, name) {
 			return key.errorf("the label %q is reserved for lagwatch and Prometheus; choose another name", name)
 		}
-		if _, taken := flagLabels[name]; taken {
+		if has(flagLabels, name) {
 			return key.errorf("--kafka.labels already puts the label %q on every series; choose another name", name)
 		}
 		var text string
