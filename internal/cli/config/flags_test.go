@@ -147,3 +147,10 @@ func TestEveryFlagOfKafkaExporterIsTaken(t *testing.T) {
 	wantEqual(t, flags.kafka.Security.SASL.Keytab, "")
 	wantEqual(t, len(flags.Notes), 12+2) // the flags with no effect, and two items of the labels
 }
+
+func TestATimeTakesEachOfPrometheussUnits(t *testing.T) {
+	got, err := parseDuration("1y2w3d4h5m6s7ms")
+	if want := (365+14+3)*24*time.Hour + 4*time.Hour + 5*time.Minute + 6007*time.Millisecond; got != want || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

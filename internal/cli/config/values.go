@@ -79,8 +79,15 @@ func parseInt(text string) (int, error) {
 	return int(min(count, math.MaxInt)), err
 }
 
+// years matches Prometheus's largest unit, which the parser lacks.
+var years = regexp.MustCompile(`^\d{1,3}y`)
+
 func parseDuration(text string) (time.Duration, error) {
-	if d, err := str2duration.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", ""))); err == nil && d >= 0 {
+	text = years.ReplaceAllStringFunc(strings.ToLower(strings.ReplaceAll(text, " ", "")), func(count string) string {
+		n, _ := strconv.Atoi(strings.TrimSuffix(count, "y"))
+		return fmt.Sprintf("%dd", 365*n)
+	})
+	if d, err := str2duration.ParseDuration(text); err == nil && d >= 0 {
 		return d, nil
 	}
 	return 0, errors.New("is not a time with a unit, such as 90s, 10m, 2h or 1d")
