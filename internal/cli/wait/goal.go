@@ -39,11 +39,11 @@ type step struct {
 
 // Status is how far the groups are from the goal.
 type Status struct {
-	Left    int64          // offsets still to checkpoint, which may include markers
-	Pending int            // partitions that are not done
-	Worst   string         // what holds up the partition with the most left
-	Drain   *time.Duration // nil unless each pending partition is seen to move
-	Blind   error          // why a part could not be measured; the rest then tells too little
+	Left    int64         // offsets still to checkpoint, which may include markers
+	Pending int           // partitions that are not done
+	Worst   string        // what holds up the partition with the most left
+	Drain   time.Duration // lag.Unknown unless each pending partition is seen to move
+	Blind   error         // why a part could not be measured; the rest then tells too little
 }
 
 // Done reports whether there is evidence that the goal is reached.
@@ -54,8 +54,8 @@ func (s Status) String() string {
 	if s.Pending == 1 {
 		text = words.Records(s.Left) + " to go in 1 partition"
 	}
-	if s.Drain != nil {
-		text += ", about " + words.Duration(*s.Drain) + " at this pace"
+	if s.Drain != lag.Unknown {
+		text += ", about " + words.Duration(s.Drain) + " at this pace"
 	}
 	return text
 }
@@ -70,7 +70,7 @@ func (g *Goal) Update(snapshot *collector.Snapshot) (Status, error) {
 			return Status{}, fmt.Errorf("topic %q was deleted and created anew", topic.Name)
 		}
 	}
-	status := Status{Drain: new(time.Duration(0))}
+	var status Status
 	seen, mostLeft := map[partitionKey]bool{}, int64(-1)
 	for i := range snapshot.Groups {
 		group := &snapshot.Groups[i]
@@ -121,10 +121,10 @@ func (k partitionKey) String() string {
 }
 
 // add counts a pending partition. Partitions are read side by side, so the slowest sets the drain time.
-func (s *Status) add(left int64, drain *time.Duration) {
+func (s *Status) add(left int64, drain time.Duration) {
 	s.Left += left
 	s.Pending++
-	if drain == nil || (s.Drain != nil && *drain > *s.Drain) {
+	if drain == lag.Unknown || (s.Drain != lag.Unknown && drain > s.Drain) {
 		s.Drain = drain
 	}
 }
@@ -157,7 +157,7 @@ func (t *target) obstacle(p *lag.Partition, movedOn bool) string {
 
 // drainTime goes from checkpoint to checkpoint, so that it does not swing between two of them.
 // Records that are written meanwhile do not count, which makes it shorter than the group's own drain time.
-func (t *target) drainTime(now time.Time, left int64) *time.Duration {
+func (t *target) drainTime(now time.Time, left int64) time.Duration {
 	switch n := len(t.steps); {
 	case n > 0 && left > t.steps[n-1].left: // the commit went back
 		t.steps = []step{{now, left}}
@@ -166,13 +166,13 @@ func (t *target) drainTime(now time.Time, left int64) *time.Duration {
 	}
 	// The oldest step may be the first look, which came at any time between two checkpoints.
 	if len(t.steps) < 3 {
-		return nil
+		return lag.Unknown
 	}
 	first, last := t.steps[1], t.steps[len(t.steps)-1]
 	span, idle := last.at.Sub(first.at), now.Sub(last.at)
 	if usualGap := span / time.Duration(len(t.steps)-2); idle > 3*usualGap {
-		return nil
+		return lag.Unknown
 	}
 	const longest = float64(10 * 365 * 24 * time.Hour)
-	return new(max(0, time.Duration(min(longest, float64(span)*float64(left)/float64(first.left-last.left)))-idle))
+	return max(0, time.Duration(min(longest, float64(span)*float64(left)/float64(first.left-last.left)))-idle)
 }

@@ -63,13 +63,13 @@ func TestDrainTimeIsThatOfTheSlowestPartition(t *testing.T) {
 	}
 	for second := range int64(90) {
 		switch status, want := update(second, second), time.Duration(97-second)*time.Second; {
-		case second < 7 && status.Drain != nil:
+		case second < 7 && status.Drain != lag.Unknown:
 			t.Errorf("at %d s: %v before two checkpoints", second, status)
-		case second >= 7 && (status.Drain == nil || (*status.Drain-want).Abs() > time.Second):
+		case second >= 7 && (status.Drain == lag.Unknown || (status.Drain-want).Abs() > time.Second):
 			t.Errorf("at %d s: %v, want %v", second, status, want)
 		}
 	}
-	if status := update(120, 89); status.Drain != nil {
+	if status := update(120, 89); status.Drain != lag.Unknown {
 		t.Errorf("a group that stands still: %v", status)
 	}
 }
