@@ -63,9 +63,9 @@ linters:
             - github.com/lagwatch/lagwatch/alerts/baseline
             - github.com/lagwatch/lagwatch/alerts/signal
           deny: *oursAndIO
-        incident:
+        judge:
           list-mode: lax
-          files: ["${config-path}/alerts/incident/**", "!$test"]
+          files: ["${config-path}/alerts/judge/**", "!$test"]
           allow:
             - github.com/lagwatch/lagwatch/lag
             - github.com/lagwatch/lagwatch/alerts$
@@ -74,9 +74,9 @@ linters:
             - github.com/lagwatch/lagwatch/alerts/signal
             - github.com/lagwatch/lagwatch/alerts/cause
           deny: *oursAndIO
-        judge:
+        incident:
           list-mode: lax
-          files: ["${config-path}/alerts/judge/**", "!$test"]
+          files: ["${config-path}/alerts/incident/**", "!$test"]
           allow:
             - github.com/lagwatch/lagwatch/lag
             - github.com/lagwatch/lagwatch/alerts

@@ -14,7 +14,7 @@ import (
 
 // Kind is one kind of checkpoint on a cluster's topics, such as consumer groups.
 // It says who has committed what, and when. It knows nothing of log ends, records
-// or verdicts. The kinds are listed in internal/sources.
+// or verdicts. The kinds are listed in internal/cli.
 type Kind interface {
 	// Read runs once in each cycle, after the log starts are read and before the
 	// ends, side by side with the other kinds. The ends wait for it, so a kind with
