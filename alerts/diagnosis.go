@@ -19,6 +19,7 @@ type Cause string
 // The causes. Each has a section in the runbook.
 const (
 	CauseUnknown         Cause = "unknown"
+	CauseReplaced        Cause = "replaced"
 	CauseStopped         Cause = "stopped"
 	CauseNotCommitting   Cause = "not_committing"
 	CauseStuckPartition  Cause = "stuck_partition"

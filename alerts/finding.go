@@ -116,7 +116,7 @@ func (f Finding) String() string {
 	case OffsetsExpiring:
 		return "the group has stopped with a backlog, and the broker may drop its commits " + deadline(f.Measured)
 	case Behind:
-		return fmt.Sprintf("partition %d has fallen %s behind and is not catching up %s", f.Partition, span, limit)
+		return fmt.Sprintf("partition %d has fallen %s behind %s", f.Partition, span, limit)
 	case TopicSilent:
 		return fmt.Sprintf("nothing has been written to the topic for %s %s", span, limit)
 	case RebalanceStorm:

@@ -4,6 +4,84 @@ import "time"
 
 // This file names every number that decides a verdict.
 
+// Has work stood too long?
+const (
+	// LeastStall is the shortest wait that pages at auto, so that no deployment does. LeastStallWarning is the shortest that warns.
+	LeastStall, LeastStallWarning = 5 * time.Minute, 3 * time.Minute
+	// MissedCheckpoint is how many usual waits may pass beyond the usual one. It tolerates one missed checkpoint, and not two.
+	MissedCheckpoint = 1.5
+	// ClockShift is the most that may pass beyond a usual wait: an hour for a change of the clocks, and a late start.
+	ClockShift = 80 * time.Minute
+	// DeclaredGraceParts lets a wait exceed runs_every by a tenth, and LevelGraceParts does the same for a constant delay.
+	DeclaredGraceParts, LevelGraceParts = 10, 10
+	// LateStart is how long after its scheduled start a job may still have no member.
+	LateStart = 15 * time.Minute
+	// TrustedAfter is how long a group is watched before its threshold tightens, since quick commits may be one run of a job.
+	TrustedAfter = 30 * time.Minute
+	// EnoughWaits is the number below which the next wait may well be the longest yet.
+	EnoughWaits = 30
+)
+
+// Is it too late?
+const (
+	// LateFactor is how many usual delays are still usual, since no two days are the same.
+	LateFactor = 1.5
+	// LateMargin beyond that warns, and TooLateMargin pages. Within LateMargin of the usual delay, a group has recovered.
+	LateMargin, TooLateMargin = 5 * time.Minute, 15 * time.Minute
+	// LongestDrain is the longest drain time that counts as catching up.
+	LongestDrain = 12 * time.Hour
+)
+
+// What is a habit?
+const (
+	// Remembered is long enough to have seen each weekday twice.
+	Remembered = 15 * 24 * time.Hour
+	// SeenTwice makes a habit of what the calendar explains. What it does not must be SeenThrice.
+	SeenTwice, SeenThrice = 2, 3
+	// KeptWaits is how many of the latest waits show the cadence or the rhythm. KeptRests bounds the memory for long ones.
+	KeptWaits, KeptRests = 8, 48
+	// RestFrom is the shortest wait that needs explaining.
+	RestFrom = LeastStall
+	// LongestCadence and LongestPause bound what is tolerated at any time, so that a stall pages within 30 minutes.
+	LongestCadence, LongestPause = 10 * time.Minute, 25 * time.Minute
+	// MostRecurringDelay bounds the delay that is usual at any time, so that a crawl pages within 30 minutes.
+	MostRecurringDelay = 6 * time.Minute
+	// RhythmToleranceParts lets the turns of a rhythm differ by a fifth.
+	RhythmToleranceParts = 5
+	// Alike is by what factor two delays may differ and still be the same.
+	Alike = 1.25
+	// LevelHours is for how many hours a delay must stay alike to be held back on purpose.
+	LevelHours = 6
+	// LongestSourcePeriod is the longest gap between past commits that is believed. A longer one may be a quiet night.
+	LongestSourcePeriod = 2 * time.Hour
+	// LongestGuess is the longest wait that is assumed between two looks where neither saw it.
+	LongestGuess = time.Minute
+)
+
+// Who does not page?
+const (
+	// AbandonedAfter is for how long a group must have been dead when lagwatch first saw it.
+	AbandonedAfter = 24 * time.Hour
+	// LongestTrial is for how long a new group may work and still be somebody's trial.
+	LongestTrial = 30 * time.Minute
+	// LongestHandover is for how long a group may go on beside its successor.
+	LongestHandover = time.Hour
+)
+
+// The signals that have no setting.
+const (
+	// ExpiryNotice is the warning before the broker drops the commits of a group that has stood for StoppedAfter.
+	ExpiryNotice, StoppedAfter = 24 * time.Hour, time.Hour
+	// TransactionStuckFrom is past the 15 minutes after which brokers abort one, by default.
+	TransactionStuckFrom = 20 * time.Minute
+	// LossNotice is the page's lead on retention. A delay under RacePause is a deployment, and no race with it.
+	LossNotice, RacePause = 20 * time.Minute, 4 * time.Minute
+	// HeadroomParts warns at a fifth of retention.ms, so that a healthy reader of a short retention raises nothing.
+	HeadroomParts = 5
+	// StormFrom is how many rebalances within lag.RebalanceWindow make a storm.
+	StormFrom = 5
+)
+
 // Capacity.
 const (
 	// DrainWithin is how soon the members needed must have drained a backlog. Flink's autoscaler allows the same.

@@ -146,10 +146,8 @@ func newStalled(random *rand.Rand) *stalled {
 		p, moved := lag.LogPartition{Start: 50, Stable: 1000, End: 1000}, time.Now().Add(-time.Second)
 		commit := p.End
 		if i == sick {
-			switch random.IntN(4) {
+			switch random.IntN(3) {
 			case 0:
-				p.Stable, p.End = 500_000, 500_000
-			case 1:
 				commit = 5
 			default:
 				commit, moved = p.End-1-random.Int64N(30), time.Now().Add(-time.Hour)

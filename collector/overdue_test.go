@@ -187,18 +187,20 @@ func TestRecreatedTopicStartsAfresh(t *testing.T) {
 	})
 }
 
-func TestAbandonedGroupStopsPaging(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.members = 0
-		w.commitTo(0)
-		w.write(5, time.Now())
-		time.Sleep(24*time.Hour - time.Second)
-		topic, _ := w.look()
-		want(t, "verdict", level(topic), alerts.Page)
-		time.Sleep(time.Second)
-		topic, _ = w.look()
-		want(t, "verdict after a day", level(topic), alerts.Warn)
-	})
+func TestOnlyAGroupThatWasLongDeadAtFirstSightIsAbandoned(t *testing.T) {
+	for deadFor, expected := range map[time.Duration]alerts.Level{24*time.Hour - time.Minute: alerts.Page, 24 * time.Hour: alerts.Warn} {
+		inWorld(t, func(w *world) {
+			w.members = 0
+			w.commitTo(0)
+			w.write(5, time.Now())
+			time.Sleep(deadFor)
+			for range 3 {
+				topic, _ := w.look()
+				want(t, "verdict", level(topic), expected)
+				time.Sleep(24 * time.Hour)
+			}
+		})
+	}
 }
 
 // The oracle knows when each record was really written and each commit moved.

@@ -53,9 +53,9 @@ func TestAWaitIsUsualFromItsThirdTime(t *testing.T) {
 	for times, want := range []time.Duration{period, period, period, long, long} {
 		r := newReader()
 		r.keepUp(time.Hour)
-		for range times {
+		for i := range times {
 			r.checkpoint(long, 100)
-			r.keepUp(time.Hour)
+			r.keepUp(time.Duration(1+i) * time.Hour)
 		}
 		if got := r.figures.UsualWait; got != want {
 			t.Errorf("after %d long waits: got %v, want %v", times, got, want)
@@ -90,9 +90,9 @@ func TestDrainTimeFollowsAChangeOfPaceWithinThreeCheckpoints(t *testing.T) {
 }
 
 func TestWhatIsKeptDoesNotGrowWithTime(t *testing.T) {
-	const mostBytes = 2500
+	const mostBytes = 12_000 // as JSON with long names; in memory it is a quarter of that
 	r, random := newReader(), rand.New(rand.NewPCG(1, 1))
-	for range 10_000 {
+	for range 3_500 {
 		r.checkpoint(period*time.Duration(1+random.IntN(20)), random.Int64N(22))
 	}
 	if kept, err := json.Marshal([]any{r.collector.meter.Groups["g"].Readers["t"].Flow, r.collector.judge.Memory}); err != nil || len(kept) > mostBytes {

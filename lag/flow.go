@@ -26,7 +26,10 @@ type Flow struct {
 	ReadAt      Instant // when they last did
 	ReadMean    float64 // offsets a second, over the long view
 
+	Overdue time.Duration // the longest, at the last look
+
 	Rewinds Rewinds
+	Steps   Steps
 	Loss    Loss
 
 	// The evidence for OffByOne.
@@ -46,7 +49,7 @@ func (f *Flow) OffByOne() bool { return f.RestsOnLast >= 2 && !f.ReachedEnd }
 // begin starts a look. After a time without looks, it drops all that compares one with the next.
 func (f *Flow) begin(look *Look, clocks []Clock, knownClocks int) moves {
 	elapsed := look.Now.Since(f.LookedAt)
-	if f.LookedAt != 0 && elapsed <= max(5*look.Interval, 2*time.Minute) && len(clocks) == knownClocks {
+	if look.follows(f.LookedAt) && len(clocks) == knownClocks {
 		f.Cycle = max(elapsed, time.Millisecond)
 		return moves{elapsed: f.Cycle}
 	}
@@ -63,8 +66,11 @@ func (f *Flow) observePartition(p *Partition, clock *Clock) {
 		pace.Backlog = p.Window
 	}
 	if p.Lag == 1 && p.Window == 1 {
+		if pace.OnLast == 1 && clock.MoveSeen {
+			f.RestsOnLast++
+		}
 		pace.OnLast = min(pace.OnLast+1, 2)
-	} else if p.Lag == 0 && p.Commit > 0 {
+	} else if p.Lag == 0 && p.Commit > 0 && clock.MoveSeen {
 		f.ReachedEnd = true
 	}
 	if pace.Moves > 0 {
@@ -76,6 +82,7 @@ func (f *Flow) observePartition(p *Partition, clock *Clock) {
 func (f *Flow) end(t *Measurement) {
 	r, did := t.Reader, &t.Reader.moves
 	t.New, t.Elapsed, t.Waited, t.Skipped = f.LookedAt == 0, did.elapsed, did.waited, f.Loss.Total
+	t.Before, f.Overdue = f.LookedAt, max(0, t.MaxOverdue)
 	f.Loss.Trimmed = f.Loss.Trimmed || did.trims
 	if f.Read += did.read; did.elapsed > 0 {
 		f.Watched += did.elapsed

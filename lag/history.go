@@ -26,11 +26,14 @@ type Sample struct {
 	End   int64
 	First Instant
 	Last  Instant
+
+	Unwatched bool // lagwatch was away for part of the time since the sample before
 }
 
 // observe takes in one look at the partition, and returns how far its end has grown.
 // start is negative where the source cannot tell.
-func (l *LogHistory) observe(start, stable, end int64, now Instant) (grown int64) {
+func (l *LogHistory) observe(start, stable, end int64, look *Look) (grown int64) {
+	now, unwatched := look.Now, false
 	switch {
 	case stable >= end:
 		l.HeldAt, l.HeldSince = 0, 0
@@ -42,6 +45,7 @@ func (l *LogHistory) observe(start, stable, end int64, now Instant) (grown int64
 	}
 
 	if n := len(l.Samples); n > 0 {
+		unwatched = !look.follows(l.Samples[n-1].Last)
 		switch grown = end - l.Samples[n-1].End; {
 		case grown == 0:
 			l.Samples[n-1].Last = now
@@ -52,19 +56,27 @@ func (l *LogHistory) observe(start, stable, end int64, now Instant) (grown int64
 			l.thin(now)
 		}
 	}
-	l.Samples = append(l.Samples, Sample{end, now, now})
+	l.Samples = append(l.Samples, Sample{end, now, now, unwatched})
 	return grown
 }
 
-// thin drops the sample whose loss leaves the smallest gap for its age.
+// thin drops the sample that its neighbours predict best, for its age. So the turns of the traffic stay.
 func (l *LogHistory) thin(now Instant) {
+	const gapWeight = 1.0 / 16 // spreads the samples out where traffic is even
 	drop, least := 1, math.Inf(1)
 	for i := 1; i < len(l.Samples)-1; i++ {
-		before, after := &l.Samples[i-1], &l.Samples[i+1]
-		if cost := float64(after.First-before.Last) / float64(now-after.First+1); cost < least {
+		before, s, after := &l.Samples[i-1], &l.Samples[i], &l.Samples[i+1]
+		gap := float64(after.First - before.Last)
+		predicted := gap * float64(s.End-before.End) / float64(after.End-before.End)
+		wrong := max(predicted-float64(s.First-before.Last), float64(s.Last-before.Last)-predicted)
+		if s.Unwatched || after.Unwatched {
+			wrong = gap
+		}
+		if cost := (wrong + gapWeight*gap) / float64(now-after.First+1); cost < least {
 			drop, least = i, cost
 		}
 	}
+	l.Samples[drop+1].Unwatched = l.Samples[drop+1].Unwatched || l.Samples[drop].Unwatched
 	l.Samples = slices.Delete(l.Samples, drop, drop+1)
 }
 
@@ -89,10 +101,10 @@ func (l *LogHistory) firstPast(offset int64) int {
 	return sort.Search(len(l.Samples), func(i int) bool { return l.Samples[i].End > offset })
 }
 
-// WrittenAt estimates when an offset was written. It is 0 for one that is older than the samples.
+// WrittenAt estimates when an offset was written. It is 0 for one that lagwatch did not see arrive.
 func (l *LogHistory) WrittenAt(offset int64) Instant {
 	i := l.firstPast(offset)
-	if i == 0 || i == len(l.Samples) {
+	if i == 0 || i == len(l.Samples) || l.Samples[i].Unwatched {
 		return 0
 	}
 	before, after := &l.Samples[i-1], &l.Samples[i]

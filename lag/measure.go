@@ -14,7 +14,7 @@ func (m *Meter) measureGroup(g *GroupReading) *Group {
 	}
 	m.topics, m.partitions, m.records = m.topics[:0], slices.Grow(m.partitions[:0], count), slices.Grow(m.records[:0], count)
 	for topic, r := range seen.Readers {
-		m.topics = append(m.topics, Measurement{Now: m.look.Now, Group: g, Seen: seen, Reader: r})
+		m.topics = append(m.topics, Measurement{Now: m.look.Now, Group: g, Seen: seen, Reader: r, Groups: m.Groups})
 		m.measureTopic(&m.topics[len(m.topics)-1], topic)
 		r.commits = nil // they belong to the Reading
 	}
@@ -111,26 +111,23 @@ func (m *Meter) measurePartition(t *Measurement, p *Partition, clock *Clock, log
 	}
 }
 
-// measureDelay reports whether the sampled ends reach back far enough for the delay to be exact.
+// measureDelay reports whether the delay is exact. If not, it is a lower bound.
 func measureDelay(t *Measurement, p *Partition, clock *Clock, log *LogHistory) (exact bool) {
-	offset, offByOne := clock.firstWaiting(), t.Reader.Flow.OffByOne()
-	if p.Delay = 0; offByOne && p.Window == 1 {
+	offset, slack := clock.firstWaiting(), t.Reader.Flow.Slack()
+	if p.Delay = 0; p.Window <= slack {
 		return true
 	}
-	if offset >= log.End() { // all that waits may be markers
+	if offset += slack; offset >= log.End() { // all that waits may be markers
 		return false
-	}
-	if offByOne {
-		offset++
 	}
 	if written := log.WrittenAt(offset); written != 0 {
 		p.Delay = t.Now.Since(written)
 		return true
 	}
-	if seen := log.SeenAt(offset); seen != 0 {
-		p.Delay = t.Now.Since(seen)
+	if p.DelayAtLeast = true; log.SeenAt(offset) != 0 {
+		p.Delay = t.Now.Since(log.SeenAt(offset))
 	}
-	if !offByOne {
+	if slack == 0 {
 		p.Delay = max(p.Delay, p.Overdue)
 	}
 	return false

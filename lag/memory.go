@@ -10,7 +10,8 @@ type Memory struct {
 	ClusterID string
 	Topics    map[string]*TopicMemory
 	Groups    map[string]*GroupMemory
-	Restored  bool // it came from a file, and has not been held against the cluster yet
+	ListedAt  Instant // the last look that saw every group
+	Restored  bool    // it came from a file, and has not been held against the cluster yet
 }
 
 // TopicMemory is what was seen of one topic.
@@ -32,6 +33,7 @@ type GroupMemory struct {
 
 	FirstSeen, ListedAt Instant
 	Type                string
+	Created             bool // lagwatch saw it appear
 	Committed           bool // ever, on any topic
 }
 
@@ -71,7 +73,8 @@ func (m *Memory) GroupTypes() map[string]string {
 }
 
 // observeTopics forgets a topic that was deleted or created anew, and everything if the cluster is another one.
-func (m *Memory) observeTopics(r *Reading, now Instant) {
+func (m *Memory) observeTopics(look *Look) {
+	r := look.Reading
 	if differ(m.ClusterID, r.ClusterID) {
 		*m = *NewMemory()
 	}
@@ -88,13 +91,13 @@ func (m *Memory) observeTopics(r *Reading, now Instant) {
 			t = &TopicMemory{}
 			m.Topics[name] = t
 		}
-		t.ID, t.Partitions, t.now = log.ID, resize(t.Partitions, len(log.Partitions)), now
+		t.ID, t.Partitions, t.now = log.ID, resize(t.Partitions, len(log.Partitions)), look.Now
 		for i, p := range log.Partitions {
 			if p.End >= 0 && p.Stable >= 0 {
-				t.Produced = Sum(t.Produced, t.Partitions[i].observe(p.Start, p.Stable, p.End, now))
+				t.Produced = Sum(t.Produced, t.Partitions[i].observe(p.Start, p.Stable, p.End, look))
 			}
 		}
-		t.Total.observe(Unknown, t.Produced, t.Produced, now)
+		t.Total.observe(Unknown, t.Produced, t.Produced, look)
 	}
 }
 

@@ -41,6 +41,11 @@ type Look struct {
 	Pages func(group string) bool
 }
 
+// follows reports whether so little time has passed since an earlier look that lagwatch counts as watching.
+func (l *Look) follows(earlier Instant) bool {
+	return earlier != 0 && l.Now.Since(earlier) <= max(5*l.Interval, 2*time.Minute)
+}
+
 // Consumer is what no broker knows about a group on a topic. A Meter does not expect one to change.
 type Consumer struct {
 	Isolation      Isolation
@@ -79,7 +84,7 @@ func (m *Meter) Begin(look Look) []GroupReading {
 	byName := func(a, b GroupReading) int { return strings.Compare(a.Name, b.Name) }
 	m.look = look
 	slices.SortFunc(look.Groups, byName)
-	m.observeTopics(look.Reading, look.Now)
+	m.observeTopics(&look)
 	groups := m.withVanished(look.Groups)
 	if len(groups) > len(look.Groups) {
 		slices.SortFunc(groups, byName)
@@ -108,6 +113,9 @@ func (m *Meter) Measure(groups []*GroupReading, measured func(int, *Group, []Mea
 		group := m.measureGroup(groups[i])
 		measured(i, group, m.topics)
 		m.clocks.pack()
+	}
+	if m.look.ListingError == nil {
+		m.ListedAt = m.look.Now
 	}
 	clear(m.topics)
 	m.look = Look{} // the Reading must not outlive the look

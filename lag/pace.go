@@ -51,15 +51,11 @@ func (r *Reader) observeMove(id int, before *Clock, o Offsets, horizon int64, no
 
 	at := max(clock.Moved, r.Flow.LookedAt+1)
 	waitingSince := cmp.Or(before.waitingSince(), r.Flow.LookedAt)
-	if restedOnLast := pace.OnLast == 2 && (step > 1 || backlog > 0); restedOnLast {
-		if backlog == 1 {
-			r.Flow.RestsOnLast++
-		}
-		if r.Flow.OffByOne() {
-			waitingSince = cmp.Or(log.WrittenAt(before.Commit+1), waitingSince)
-		}
-	}
 	if before.Commit >= 0 {
+		r.Flow.Steps.observe(before.Commit, step, backlog, at.Since(waitingSince), log, now)
+		if slack := r.Flow.Slack(); slack > 0 {
+			waitingSince = max(waitingSince, cmp.Or(log.WrittenAt(before.Commit+slack), log.SeenAt(before.Commit+slack), at))
+		}
 		skipped := r.Flow.Loss.observe(id, before, o, log, did, at)
 		did.read, did.skipped = did.read+step-skipped, did.skipped+skipped
 		if elapsed := at.Since(before.Moved); before.MoveSeen && elapsed > 0 && skipped == 0 {

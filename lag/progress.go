@@ -84,6 +84,7 @@ type Motion struct {
 	FirstWaiting    int64
 	ConfirmedLost   int64         // without gaps that may be only transaction markers
 	Delay           time.Duration // how long the first unprocessed record has been in the log, at least
+	DelayAtLeast    bool          // lagwatch did not see that record arrive
 	Headroom        time.Duration // until retention.ms may delete the first waiting record
 	OpenTransaction time.Duration // how long one has held back what the group may read
 	Moved           Instant       // when the commit took its value
@@ -97,9 +98,11 @@ type Measurement struct {
 	Group     *GroupReading
 	Seen      *GroupMemory
 	Reader    *Reader
-	Retention time.Duration // 0 when time deletes nothing
+	Groups    map[string]*GroupMemory // all of the cluster's
+	Retention time.Duration           // 0 when time deletes nothing
 
 	New       bool          // nothing was known of the group on this topic before this look
+	Before    Instant       // the look before, however long ago
 	Elapsed   time.Duration // since the look before; 0 if lagwatch was not watching meanwhile
 	Waited    time.Duration // the longest wait that a checkpoint ended in that time; 0 if none did
 	Restarted bool          // the Flow's checkpoints have started anew

@@ -15,7 +15,7 @@ type test func(*evidence) *alerts.Diagnosis
 
 // tests has the most specific first: a failed task also has no members, and a crash loop also rebalances.
 var tests = []test{
-	taskTrouble, restoring, commitsLastRead, neverCommitted, rebalancing, rewinding,
+	replaced, taskTrouble, restoring, commitsLastRead, neverCommitted, rebalancing, rewinding,
 	stuckMember, stuckPartition, stopped, notCommitting, openTransaction, catchingUp, hotPartition, tooSlow, unknown,
 }
 

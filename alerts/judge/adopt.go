@@ -4,8 +4,8 @@ package judge
 func (j *Judge) Adopt(other Memory) {
 	for group, readers := range j.Memory {
 		for topic, own := range readers {
-			if theirs := other[group][topic]; theirs != nil && theirs.Waits.Busy > own.Waits.Busy {
-				own.Waits = theirs.Waits
+			if theirs := other[group][topic]; theirs != nil && theirs.Baseline.Watched > own.Baseline.Watched {
+				own.Baseline = theirs.Baseline
 			}
 		}
 	}

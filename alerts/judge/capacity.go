@@ -11,7 +11,7 @@ import (
 func size(s *signal.Subject, c *baseline.Capacity, v *Verdict) *baseline.Sizing {
 	c.Observe(s.Measurement)
 	return c.Size(s.Measurement, baseline.Condition{
-		Standing: s.Standing, Hot: v.Diagnosis.Cause == alerts.CauseHotPartition, Recovered: v.Recovered, Drain: v.Drain, Peak: lag.Unknown,
+		Standing: s.Standing, Hot: v.Diagnosis.Cause == alerts.CauseHotPartition, Recovered: v.Recovered, Drain: v.Drain, Peak: s.Usual.PeakWriteRate,
 	})
 }
 

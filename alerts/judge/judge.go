@@ -19,7 +19,7 @@ type Memory map[string]map[string]*Reader
 
 // Reader is what is kept of one group on one topic. Its exported fields are there for the state file.
 type Reader struct {
-	Waits    baseline.Waits
+	Baseline baseline.Baseline
 	Signal   signal.Memory
 	Capacity baseline.Capacity
 
@@ -35,7 +35,8 @@ type Judge struct {
 	// Paging returns the finding of a page that is to be held until the group recovers. It may be nil.
 	Paging func(group, topic string) (alerts.Finding, bool)
 
-	subject signal.Subject
+	subject   signal.Subject
+	leftovers signal.Leftovers
 }
 
 func (j *Judge) reader(group, topic string) *Reader {
@@ -48,7 +49,7 @@ func (j *Judge) reader(group, topic string) *Reader {
 	}
 	if r.book != j.Book {
 		r.book, r.rules = j.Book, j.Book.Rules(group, topic)
-		r.patience = signal.Patience(r.rules, r.Waits.Habits(&lag.Flow{}, r.rules.RunsEvery))
+		r.patience = signal.Patience(r.rules.Checkpoint.Fill(alerts.Defaults().Checkpoint), alerts.Defaults().Checkpoint.Warn)
 	}
 	return r
 }
@@ -69,38 +70,32 @@ func (j *Judge) Group(name string, topics []lag.Measurement, brokers []lag.Broke
 	if len(topics) == 0 {
 		return
 	}
-	var usualWait time.Duration
+	leftover := j.leftovers.Of(topics)
 	for i := range topics {
 		t := &topics[i]
 		r := j.reader(name, t.Topic)
 		if t.New {
 			*r = Reader{book: r.book, rules: r.rules}
 		}
-		r.Waits.Observe(t)
-		usualWait = max(usualWait, r.Waits.Habits(&t.Reader.Flow, r.rules.RunsEvery).UsualWait)
-	}
-	abandoned := signal.Abandoned(topics, usualWait)
-	for i := range topics {
-		verdict := j.topic(&topics[i], j.reader(name, topics[i].Topic), abandoned, brokers)
-		judged(&topics[i], &verdict)
+		verdict := j.topic(t, r, leftover, brokers)
+		judged(t, &verdict)
 	}
 }
 
-func (j *Judge) topic(t *lag.Measurement, r *Reader, abandoned bool, brokers []lag.Broker) Verdict {
+func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, brokers []lag.Broker) Verdict {
 	s := &j.subject
-	*s = signal.Subject{Measurement: t, Habits: r.Waits.Habits(&t.Reader.Flow, r.rules.RunsEvery), Rules: r.rules, Memory: &r.Signal, Abandoned: abandoned}
+	*s = signal.Subject{Measurement: t, Leftover: leftover, Usual: r.Baseline.Observe(t, r.rules), Rules: r.rules, Memory: &r.Signal}
 	findings := signal.Judge(s)
 	v := Verdict{
 		Findings: findings, Limits: s.Limits, Levels: s.Levels, Trend: s.Trend, Drain: s.Drain,
-		UsualWait: cmp.Or(s.UsualWait, lag.Unknown), Routing: r.rules.Routing, Detail: r.rules.Detail, Rules: r.rules,
+		UsualWait: cmp.Or(s.Usual.Wait, lag.Unknown), Usual: s.Usual, Routing: r.rules.Routing, Detail: r.rules.Detail, Rules: r.rules,
 	}
-	v.Usual = baseline.Usual{Wait: v.UsualWait, Delay: lag.Unknown, WriteRate: lag.Unknown, CommitRate: lag.Unknown}
 	v.StandingSince, v.Recovered = s.StandingSince(), s.Recovered()
 	if j.hold(t, &v); len(v.Findings) > 0 {
 		v.Diagnosis = cause.Diagnose(s, v.Findings, brokers)
 	}
 	v.Capacity = size(s, &r.Capacity, &v)
-	r.patience = signal.Patience(r.rules, s.Habits)
+	r.patience = s.Limits.Patience
 	return v
 }
 

@@ -10,136 +10,40 @@ import (
 	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
-// These shape the levels that are Auto.
-const (
-	leastCheckpointPage = 5 * time.Minute // so that no deployment pages
-
-	// A checkpoint threshold tightens below the default only after this much watching, since a
-	// quarter of an hour of quick commits may be one run of a batch.
-	trustedAfter = 2 * time.Hour
-
-	// With fewer waits than this, the next may well be the longest yet.
-	enoughWaits = 30
-
-	behindWarn = 5 * time.Minute
-	behindPage = 15 * time.Minute
-
-	lagWarnMargin = time.Minute
-	lagPageMargin = 10 * time.Minute
-
-	longestDrain = 12 * time.Hour
-)
-
-// basis is what the levels that were Auto came from.
-type basis struct {
-	usualWait time.Duration
-	declared  bool
-	unlearnt  alerts.Thresholds // what they would be with no history
-}
-
-// Basis says what the threshold of a signal was learnt from, such as "checkpoints
-// every 10m". It is empty where both levels are defaults, or numbers that the user set.
-func (l Limits) Basis(signal alerts.Signal) string {
-	return cmp.Or(l.BasisAt(signal, alerts.Page), l.BasisAt(signal, alerts.Warn))
-}
-
-// BasisAt is Basis for one level.
-func (l Limits) BasisAt(signal alerts.Signal, level alerts.Level) string {
-	b := &l.basis
-	wait := "checkpoints every " + words.Duration(roundWait(b.usualWait))
-	if b.declared {
-		wait = "runs_every " + words.Duration(b.usualWait)
-	}
-	switch {
-	case signal == alerts.Lag && differs(l.Lag, b.unlearnt.Lag, level) && b.usualWait > 0:
-		return "the rate of writing and " + wait
-	case signal == alerts.Lag && differs(l.Lag, b.unlearnt.Lag, level):
-		return "the rate of writing"
-	case b.usualWait == 0:
-		return ""
-	case signal == alerts.LagSeconds && differs(l.LagSeconds, b.unlearnt.LagSeconds, level),
-		signal == alerts.CheckpointOverdue && differs(l.Checkpoint, b.unlearnt.Checkpoint, level),
-		signal == alerts.Behind && l.Behind.At(level) != alerts.Off:
-		return wait
-	}
-	return ""
-}
-
-func differs[T ~int64](inForce, unlearnt alerts.Threshold[T], level alerts.Level) bool {
-	value := inForce.At(level)
-	return value != alerts.Off && value != unlearnt.At(level) && (unlearnt.Warn != alerts.Off || value != unlearnt.Page) // under a ceiling, a page level warns
-}
-
-// roundWait drops the precision that sampling cannot give.
-func roundWait(wait time.Duration) time.Duration {
-	if wait >= 4*time.Minute {
-		return wait.Round(time.Minute)
-	}
-	return max(time.Second, wait.Round(time.Second))
-}
-
 // fit replaces each level that is alerts.Auto.
 func (s *Subject) fit() Limits {
-	r := s.Rules
-	usual, set, plain := s.UsualWait, &r.Thresholds, alerts.Defaults()
-	auto := alerts.Thresholds{
-		Lag:        s.autoLag(),
-		LagSeconds: alerts.Threshold[time.Duration]{Warn: max(plain.LagSeconds.Warn, missedRun(usual))},
-		Checkpoint: autoCheckpoint(r, s.Habits),
-	}
-	l := Limits{
-		Thresholds: alerts.Thresholds{Lag: set.Lag.Fill(auto.Lag), LagSeconds: set.LagSeconds.Fill(auto.LagSeconds), Checkpoint: set.Checkpoint.Fill(auto.Checkpoint)},
+	r, u := s.Rules, &s.Usual
+	late := time.Duration(alerts.LateFactor * float64(s.usualDelay())).Round(time.Second)
+	behind := alerts.Threshold[time.Duration]{Warn: late + alerts.LateMargin, Page: late + alerts.TooLateMargin}
+
+	// A count of records never pages, and neither does an age, which producers' clocks decide.
+	lag, age := alerts.Threshold[int64]{Warn: alerts.Defaults().Lag.Warn}, alerts.Defaults().LagSeconds
+	if age.Warn = max(age.Warn, behind.Page, u.Page); r.Lag.Warn == alerts.Auto {
+		lag.Warn = max(lag.Warn, roundUp(s.Reader.Topic.WrittenInLast(max(behind.Page, u.Warn), s.Now)))
 	}
 
-	l.Behind = r.Behind.Fill(alerts.Threshold[time.Duration]{Warn: behindWarn, Page: behindPage})
-	for _, level := range [...]*time.Duration{&l.Behind.Warn, &l.Behind.Page} {
-		if *level != alerts.Off {
-			*level += usual.Round(time.Second)
+	l := Limits{Habit: u.Habit, UsualDelay: max(u.Delay, u.Owed), set: r}
+	highest, checkpoint := s.autoCeiling(), alerts.Threshold[time.Duration]{Warn: u.Warn, Page: u.Page}
+	l.Lag, l.LagSeconds = r.Lag.Fill(lag.Capped(highest)), r.LagSeconds.Fill(age.Capped(highest))
+	l.Checkpoint = r.Checkpoint.Fill(checkpoint.Capped(highest))
+	l.Patience = Patience(l.Checkpoint, u.Warn)
+	beyondTheWait := func(level time.Duration) time.Duration {
+		if level == alerts.Off || level == alerts.Auto {
+			return level
 		}
+		return level + u.Wait.Round(time.Second)
 	}
-
-	l.basis = basis{
-		usualWait: usual, declared: r.RunsEvery != alerts.Off,
-		unlearnt: alerts.Thresholds{Lag: set.Lag.Fill(plain.Lag), LagSeconds: set.LagSeconds.Fill(plain.LagSeconds), Checkpoint: set.Checkpoint.Fill(plain.Checkpoint)},
-	}
+	l.Behind = alerts.Threshold[time.Duration]{Warn: beyondTheWait(r.Behind.Warn), Page: beyondTheWait(r.Behind.Page)}.Fill(behind.Capped(highest))
 	return l
 }
 
-// missedRun is a wait that one lost checkpoint does not explain, and two do.
-func missedRun(usual time.Duration) time.Duration { return (usual * 5 / 2).Round(time.Second) }
-
-func autoCheckpoint(r *alerts.Rules, h baseline.Habits) alerts.Threshold[time.Duration] {
-	plain := alerts.Defaults().Checkpoint
-	if every := r.RunsEvery; every != alerts.Off {
-		late := max(every/10, min(every, leastCheckpointPage))
-		return alerts.Threshold[time.Duration]{Warn: every + late/2, Page: every + late}
+// usualDelay is the longest that the group's habits explain just now.
+func (s *Subject) usualDelay() time.Duration {
+	u := &s.Usual
+	if u.Kind == baseline.Pauses { // the hours have those, within bounds
+		return max(u.Delay, u.Owed)
 	}
-	if h.UsualWait == 0 {
-		return plain
-	}
-
-	page := max(leastCheckpointPage, missedRun(roundWait(h.UsualWait)))
-	if h.Waits < enoughWaits {
-		page = max(page, min(plain.Page, max(2*leastCheckpointPage, missedRun(roundWait(h.LongestWait)))))
-	}
-	learnt := alerts.Threshold[time.Duration]{Warn: page * 3 / 5, Page: page}
-	if h.Watched < trustedAfter {
-		return alerts.Threshold[time.Duration]{Warn: max(plain.Warn, missedRun(roundWait(h.UsualWait))*3/5), Page: max(plain.Page, learnt.Page)}
-	}
-	return learnt
-}
-
-// autoLag allows for what is written while the group waits as usual. A stall is for the checkpoint threshold to catch.
-func (s *Subject) autoLag() alerts.Threshold[int64] {
-	t, usual := alerts.Defaults().Lag, s.UsualWait
-	if s.Rules.Lag.Warn == alerts.Auto || s.Rules.Lag.Page == alerts.Auto {
-		t.Warn = max(t.Warn, roundUp(s.Reader.Topic.WrittenInLast(2*usual+lagWarnMargin, s.Now)))
-		t.Page = max(t.Page, t.Warn, roundUp(s.Reader.Topic.WrittenInLast(max(usual+lagPageMargin, missedRun(usual)), s.Now)))
-	}
-	if (s.draining || s.settling) && s.MaxLag >= t.Page {
-		t.Page = alerts.Off
-	}
-	return t
+	return max(u.Delay, u.Owed, u.Wait)
 }
 
 // roundUp adds a twentieth and keeps two digits, so that a threshold does not change with every cycle.
@@ -150,4 +54,49 @@ func roundUp(n int64) int64 {
 	roomy := min(1.05*float64(n), 1e18)
 	unit := math.Pow(10, math.Floor(math.Log10(roomy))-1)
 	return int64(math.Ceil(roomy/unit) * unit)
+}
+
+// Basis says what the threshold of a signal was learnt from, such as "checkpoints
+// every 10m". It is empty where both levels are defaults, or numbers that the user set.
+func (l *Limits) Basis(signal alerts.Signal) string {
+	return cmp.Or(l.BasisAt(signal, alerts.Page), l.BasisAt(signal, alerts.Warn))
+}
+
+// BasisAt is Basis for one level.
+func (l *Limits) BasisAt(signal alerts.Signal, level alerts.Level) string {
+	if l.set == nil {
+		return ""
+	}
+	unlearnt := alerts.Defaults()
+	switch signal {
+	case alerts.Lag:
+		if learnt(l.Lag, l.set.Lag, unlearnt.Lag, level) {
+			return "the rate of writing"
+		}
+	case alerts.CheckpointOverdue:
+		if learnt(l.Checkpoint, l.set.Checkpoint, unlearnt.Checkpoint, level) {
+			return l.Habit.String()
+		}
+	case alerts.LagSeconds:
+		if learnt(l.LagSeconds, l.set.LagSeconds, unlearnt.LagSeconds, level) {
+			return l.lateness()
+		}
+	case alerts.Behind:
+		if l.Behind.At(level) != alerts.Off {
+			return l.lateness()
+		}
+	}
+	return ""
+}
+
+func learnt[T ~int64](inForce, set, unlearnt alerts.Threshold[T], level alerts.Level) bool {
+	value := inForce.At(level)
+	return set.At(level) == alerts.Auto && value != alerts.Off && value != set.Fill(unlearnt).At(level)
+}
+
+func (l *Limits) lateness() string {
+	if l.UsualDelay <= max(l.Habit.Wait, alerts.LateMargin) {
+		return l.Habit.String()
+	}
+	return "its habit: usually up to " + words.Duration(l.UsualDelay.Round(time.Minute)) + " late at this hour"
 }

@@ -14,31 +14,31 @@ import (
 
 const minute, hour = time.Minute, time.Hour
 
-func watched(usual time.Duration) baseline.Habits {
-	return baseline.Habits{UsualWait: usual, LongestWait: usual, Waits: 100, Watched: 2 * hour}
+// waiting is what is usual for a group with the given checkpoints and thresholds.
+func waiting(usual, warn, page time.Duration) baseline.Usual {
+	return baseline.Usual{Habit: baseline.Habit{Kind: baseline.Checkpoints, Wait: usual, Warn: warn, Page: page}}
 }
 
-func TestCheckpointThresholdFitsTheGroup(t *testing.T) {
+func TestNumbersThatTheUserSetStayExact(t *testing.T) {
+	hourly, prompt := waiting(hour, 110*minute, 140*minute), waiting(minute, 3*minute, 5*minute)
+	checkpoint := func(warn, page *time.Duration) alerts.Policy {
+		return overriding(alerts.Override{Checkpoint: alerts.Change[time.Duration]{Warn: warn, Page: page}})
+	}
 	for name, c := range map[string]struct {
 		policy alerts.Policy
-		habits baseline.Habits
+		usual  baseline.Usual
 		want   string
 	}{
-		"no history":      {alerts.Learning(), baseline.Habits{}, "10m0s 30m0s "},
-		"not yet trusted": {alerts.Learning(), baseline.Habits{UsualWait: 5 * time.Second, Waits: 999, Watched: 2*hour - 1}, "10m0s 30m0s "},
-		"loosens at once": {alerts.Learning(), baseline.Habits{UsualWait: hour}, "1h30m0s 2h30m0s checkpoints every 1h"},
-		"prompt":          {alerts.Learning(), watched(5 * time.Second), "3m0s 5m0s checkpoints every 5s"},
-		"flink":           {alerts.Learning(), watched(10*minute + 9*time.Second), "15m0s 25m0s checkpoints every 10m"},
-		"few waits":       {alerts.Learning(), baseline.Habits{UsualWait: minute, LongestWait: 6 * minute, Waits: 5, Watched: 9 * hour}, "9m0s 15m0s checkpoints every 1m"},
-		"not learning":    {alerts.Policy{Defaults: alerts.Defaults()}, watched(hour), "10m0s 30m0s "},
-		"runs_every":      {overriding(alerts.Override{RunsEvery: new(24 * hour)}), watched(24 * hour), "25h12m0s 26h24m0s runs_every 1d"},
-		"both set":        {overriding(alerts.Override{Checkpoint: alerts.Change[time.Duration]{Warn: new(minute), Page: new(2 * minute)}}), watched(hour), "1m0s 2m0s "},
-		"page set":        {overriding(alerts.Override{Checkpoint: alerts.Change[time.Duration]{Page: new(20 * minute)}}), watched(hour), "20m0s 20m0s "},
-		"warn set":        {overriding(alerts.Override{Checkpoint: alerts.Change[time.Duration]{Warn: new(20 * minute)}}), watched(minute), "20m0s 20m0s checkpoints every 1m"},
+		"auto":         {alerts.Learning(), hourly, "1h50m0s 2h20m0s checkpoints every 1h"},
+		"not learning": {alerts.Policy{Defaults: alerts.Defaults()}, hourly, "10m0s 30m0s "},
+		"both set":     {checkpoint(new(minute), new(2*minute)), hourly, "1m0s 2m0s "},
+		"page set":     {checkpoint(nil, new(20*minute)), hourly, "20m0s 20m0s "},
+		"warn set":     {checkpoint(new(20*minute), nil), prompt, "20m0s 20m0s checkpoints every 1m"},
 	} {
 		s := subject(c.policy, "g")
-		s.Habits = c.habits
-		l := s.limits()
+		s.Usual = c.usual
+		Judge(s)
+		l := &s.Limits
 		if got := fmt.Sprintf("%v %v %s", l.Checkpoint.Warn, l.Checkpoint.Page, l.BasisAt(alerts.CheckpointOverdue, alerts.Page)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
@@ -47,18 +47,14 @@ func TestCheckpointThresholdFitsTheGroup(t *testing.T) {
 
 func TestLagThresholdAllowsForTraffic(t *testing.T) {
 	flink := subject(alerts.Learning(), "g", lag.Partition{})
-	flink.Habits, flink.MaxLag = watched(10*minute), 7_000_000
+	flink.Usual, flink.MaxLag = waiting(10*minute, 20*minute, 25*minute), 7_000_000
 	flink.Reader.Topic.Partitions[0].Samples = []lag.Sample{{First: flink.Now.Add(-hour), Last: flink.Now.Add(-hour)}, {End: 3_600_000, First: flink.Now, Last: flink.Now}}
-	if got := flink.limits().Lag.Page; got < 1000*20*60 || got > 1000*30*60 {
-		t.Errorf("it pages at %d", got)
-	}
-	flink.draining = true
-	if got := flink.limits().Lag; got.Page != alerts.Off || got.Warn == alerts.Off {
-		t.Errorf("while it drains: %+v", got)
+	if got := flink.fit().Lag; got.Warn < 1000*30*60 || got.Warn > 1000*33*60 || got.Page != alerts.Off {
+		t.Errorf("got %+v, want a warning at half an hour's records, and no page", got)
 	}
 	exact := overriding(alerts.Override{Lag: alerts.Change[int64]{Warn: new(int64(5)), Page: new(int64(7))}})
 	flink.Rules = new(exact.Rules("", "g", ""))
-	if got := flink.limits().Lag; got != (alerts.Threshold[int64]{Warn: 5, Page: 7}) {
+	if got := flink.fit().Lag; got != (alerts.Threshold[int64]{Warn: 5, Page: 7}) {
 		t.Errorf("with numbers set: %+v", got)
 	}
 }

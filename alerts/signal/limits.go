@@ -6,7 +6,6 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/baseline"
-	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Limits are the thresholds in force for a subject.
@@ -16,13 +15,17 @@ type Limits struct {
 	Headroom time.Duration                   // retention headroom at or below it warns; may be Off
 	Silence  time.Duration                   // a topic that is not written for this long pages; may be Off
 	Ceiling  alerts.Level                    // the highest level that the subject can reach
+	Patience time.Duration
 
-	basis basis
+	// What the levels at auto were fitted to.
+	Habit      baseline.Habit
+	UsualDelay time.Duration
+	set        *alerts.Rules
 }
 
-// limits keeps leftovers that nobody named from paging.
-func (s *Subject) limits() Limits {
-	l := s.fit()
+// capLimits keeps leftovers that nobody named from paging.
+func (s *Subject) capLimits() {
+	l := &s.Limits
 	l.Silence, l.Ceiling = s.Rules.Silence, s.ceiling()
 
 	highest := l.Ceiling
@@ -35,10 +38,8 @@ func (s *Subject) limits() Limits {
 	}
 	l.Checkpoint = l.Checkpoint.Capped(highest)
 	if l.Ceiling != alerts.OK {
-		// A share, so that a healthy reader of a topic with short retention raises nothing.
-		l.Headroom = s.Retention / 5
+		l.Headroom = s.Retention / alerts.HeadroomParts
 	}
-	return l
 }
 
 func (s *Subject) ceiling() alerts.Level {
@@ -49,31 +50,25 @@ func (s *Subject) ceiling() alerts.Level {
 		return alerts.OK
 	case s.MovedOn && !r.TopicNamed, s.Abandoned && !r.Named, s.RestsOnLastRead:
 		return alerts.Warn
+	case max(r.Lag.Page, int64(r.LagSeconds.Page), int64(r.Checkpoint.Page), int64(r.Behind.Page)) > 0:
+		return alerts.Page // a number that the user set stays exact
+	}
+	return s.autoCeiling()
+}
+
+// autoCeiling is the highest level that a threshold at auto can reach.
+func (s *Subject) autoCeiling() alerts.Level {
+	switch {
+	case s.Rules.Named || s.Rules.MaxLevel != nil:
+	case s.Generated:
+		return alerts.OK
+	case s.Trial, s.Successor != "":
+		return alerts.Warn
 	}
 	return alerts.Page
 }
 
-// Patience is the shortest wait for a checkpoint that raises an alert, or that would if alerts were on.
-func Patience(r *alerts.Rules, h baseline.Habits) time.Duration {
-	auto := autoCheckpoint(r, h)
-	inForce := r.Checkpoint.Fill(auto)
-	return cmp.Or(inForce.Warn, inForce.Page, auto.Warn)
-}
-
-// Abandoned tells a group that has no members, and has shown no sign of life for a day.
-func Abandoned(topics []lag.Measurement, usualWait time.Duration) bool {
-	g, seen, now := topics[0].Group, topics[0].Seen, topics[0].Now
-	if !g.Memberless() && !g.NoMembership {
-		return false
-	}
-	if !seen.Committed {
-		// A broker soon deletes an empty group that has no commits, so it cannot be much older than this.
-		return now.Since(max(seen.FirstSeen, seen.Membership.EmptySince)) >= abandonedAfter
-	}
-	active := seen.Membership.EmptySince
-	for i := range topics {
-		// Until commit times have loaded, a group that died long ago would pass for one that just did.
-		active = max(active, topics[i].Reader.LastActive(g.TimesPending))
-	}
-	return now.Since(active) >= max(abandonedAfter, 4*usualWait)
+// Patience is the shortest wait for a checkpoint that raises an alert. Where none does, it is the given one.
+func Patience(checkpoint alerts.Threshold[time.Duration], otherwise time.Duration) time.Duration {
+	return cmp.Or(checkpoint.Warn, checkpoint.Page, otherwise)
 }

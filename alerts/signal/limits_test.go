@@ -50,7 +50,8 @@ func TestWhatCannotPageStillWarns(t *testing.T) {
 	policy := alerts.Policy{Defaults: alerts.Thresholds{Lag: alerts.Threshold[int64]{Warn: alerts.Off, Page: 5}}}
 	s := subject(policy, "g")
 	s.MovedOn = true
-	if got := s.limits().Lag; got != (alerts.Threshold[int64]{Warn: 5}) {
+	Judge(s)
+	if got := s.Limits.Lag; got != (alerts.Threshold[int64]{Warn: 5}) {
 		t.Errorf("got %+v", got)
 	}
 }

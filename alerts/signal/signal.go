@@ -14,10 +14,10 @@ import (
 // Subject is one group on one topic at one look.
 type Subject struct {
 	*lag.Measurement
-	baseline.Habits
-	Rules     *alerts.Rules
-	Memory    *Memory
-	Abandoned bool
+	Leftover
+	Usual  baseline.Usual
+	Rules  *alerts.Rules
+	Memory *Memory
 
 	// Judge sets the rest.
 	Limits          Limits
@@ -28,17 +28,12 @@ type Subject struct {
 	LateAfter       time.Duration // past this delay, it is Late
 	RestsOnLastRead bool          // an off-by-one commit leaves a lag of 1, and nothing else waits for long
 
-	losingGround bool // the backlog grows, and the delay is above its usual level
-	draining     bool // the backlog will be gone within hours, and before retention deletes any of it
-	recovering   bool // it has caught up for longer than one run of a batch
-	settling     bool // commits move, but too few to tell the trend yet
+	losingGround bool // the backlog of the late partitions keeps reaching new highs
 }
 
 // Memory is what judging keeps of a subject between looks.
 type Memory struct {
-	Course      Course
-	UsualDelay  time.Duration // follows the delay down at once, and up within hours
-	BehindSince lag.Instant   // falling_behind has been at page since then
+	Peak Peak
 }
 
 // signals has the most harmful first. Each gives a Finding at the level OK if it finds nothing.
@@ -49,15 +44,15 @@ var signals = []func(*Subject) alerts.Finding{
 
 // Judge returns at most one finding for each signal, the highest level first.
 func Judge(s *Subject) (findings []alerts.Finding) {
+	s.Limits = s.fit()
+	s.setBounds()
 	s.followTrend()
-	if s.Limits = s.limits(); s.Unmeasured == len(s.Partitions) {
+	if s.capLimits(); s.Unmeasured == len(s.Partitions) {
 		return nil
 	}
 	for _, signal := range signals {
 		f := signal(s)
 		if f.Level = min(f.Level, s.Limits.Ceiling); f.Level != alerts.OK {
-			f.Auto = f.Signal == alerts.CheckpointOverdue && s.Rules.Checkpoint.At(f.Level) == alerts.Auto ||
-				f.Signal == alerts.Behind && s.Rules.Behind.At(f.Level) == alerts.Auto
 			findings = append(findings, f)
 		}
 	}
@@ -65,10 +60,17 @@ func Judge(s *Subject) (findings []alerts.Finding) {
 	return findings
 }
 
-// Standing reports whether work has waited far longer than usual.
-func (s *Subject) Standing(p *lag.Partition) bool {
-	return p.Window > 0 && p.Overdue >= s.StallAfter && (!s.Reader.Flow.OffByOne() || p.Delay >= s.StallAfter)
+// setBounds says from when a partition stands or is late. Both come sooner than any alert.
+func (s *Subject) setBounds() {
+	usual, cycle := &s.Usual, s.Reader.Flow.Cycle
+	s.StallAfter, s.LateAfter = s.Limits.Patience, time.Duration(alerts.Alike*float64(usual.Wait))+2*cycle
+	if usual.Kind == baseline.Checkpoints {
+		s.StallAfter = min(s.StallAfter, max(2*usual.Wait, usual.Wait+3*cycle))
+	}
 }
+
+// Standing reports whether work has waited far longer than usual.
+func (s *Subject) Standing(p *lag.Partition) bool { return p.Window > 0 && s.Stood(p) >= s.StallAfter }
 
 // StandingSince is when the longest wait of a standing partition began, or 0.
 func (s *Subject) StandingSince() (since lag.Instant) {
@@ -78,11 +80,6 @@ func (s *Subject) StandingSince() (since lag.Instant) {
 		}
 	}
 	return since
-}
-
-// Recovered reports whether there is evidence that the subject is back at its usual.
-func (s *Subject) Recovered() bool {
-	return s.Unmeasured == 0 && !slices.ContainsFunc(s.Partitions, func(p lag.Partition) bool { return s.Standing(&p) || s.Late(&p) })
 }
 
 // Late reports whether the delay is more than the usual wait explains.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/baseline"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -19,7 +20,8 @@ func subject(policy alerts.Policy, group string, partitions ...lag.Partition) *S
 		p.ID, p.Headroom = int32(i), cmp.Or(p.Headroom, lag.Unknown)
 		m.MaxOverdue, m.Ahead = max(m.MaxOverdue, p.Overdue), m.Ahead+p.Ahead()
 	}
-	return &Subject{Measurement: m, Rules: new(policy.Rules("", group, "")), Memory: &Memory{}}
+	rules := policy.Rules("", group, "")
+	return &Subject{Measurement: m, Usual: new(baseline.Baseline).Observe(m, &rules), Rules: &rules, Memory: &Memory{}}
 }
 
 func overriding(o alerts.Override) alerts.Policy {

@@ -35,10 +35,13 @@ type line struct {
 type cluster struct {
 	Format int    `json:"format,omitzero"` // absent in format 1
 	ID     string `json:"cluster_id,omitzero"`
+
+	ListedAt lag.Instant `json:"listed_at,omitzero"`
 }
 
 func (s *cluster) link(l *link, m memory) {
 	keep(l, &s.ID, &m.measured.ClusterID)
+	keep(l, &s.ListedAt, &m.measured.ListedAt)
 }
 
 type reader struct {

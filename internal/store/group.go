@@ -12,6 +12,7 @@ type group struct {
 	FirstSeen  lag.Instant `json:"first_seen,omitzero"`
 	ListedAt   lag.Instant `json:"listed_at,omitzero"`
 	Type       string      `json:"type,omitzero"`
+	Created    bool        `json:"created,omitzero"`
 	Committed  bool        `json:"committed,omitzero"`
 }
 
@@ -22,6 +23,7 @@ func (s *group) link(l *link, w *lag.GroupMemory) {
 	keep(l, &s.FirstSeen, &w.FirstSeen)
 	keep(l, &s.ListedAt, &w.ListedAt)
 	keep(l, &s.Type, &w.Type)
+	keep(l, &s.Created, &w.Created)
 	keep(l, &s.Committed, &w.Committed)
 }
 

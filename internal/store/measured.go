@@ -112,7 +112,9 @@ type flow struct {
 	Read        int64         `json:"read,omitzero"`
 	ReadAt      lag.Instant   `json:"read_at,omitzero"`
 	ReadMean    float64       `json:"read_mean,omitzero"`
+	Overdue     time.Duration `json:"overdue,omitzero"`
 	Rewinds     rewinds       `json:"rewinds,omitzero"`
+	Steps       steps         `json:"steps,omitzero"`
 	Loss        loss          `json:"loss,omitzero"`
 	RestsOnLast int           `json:"rests_on_last,omitzero"`
 	ReachedEnd  bool          `json:"reached_end,omitzero"`
@@ -127,7 +129,9 @@ func (s *flow) link(l *link, w *lag.Flow) {
 	keep(l, &s.Read, &w.Read)
 	keep(l, &s.ReadAt, &w.ReadAt)
 	keep(l, &s.ReadMean, &w.ReadMean)
+	keep(l, &s.Overdue, &w.Overdue)
 	s.Rewinds.link(l, &w.Rewinds)
+	s.Steps.link(l, &w.Steps)
 	s.Loss.link(l, &w.Loss)
 	keep(l, &s.RestsOnLast, &w.RestsOnLast)
 	keep(l, &s.ReachedEnd, &w.ReachedEnd)
@@ -210,4 +214,16 @@ func (s *chart) linkRow(l *link, w *lag.Point) {
 	floatCell(l, &s.Committed, &w.Committed)
 	cell(l, &s.Checkpoints, &w.Checkpoints)
 	cell(l, &s.Rebalances, &w.Rebalances)
+}
+
+type steps struct {
+	Least    int64         `json:"least,omitzero"`
+	Quickest time.Duration `json:"quickest,omitzero"`
+	Evidence int           `json:"evidence,omitzero"`
+}
+
+func (s *steps) link(l *link, w *lag.Steps) {
+	keep(l, &s.Least, &w.Least)
+	keep(l, &s.Quickest, &w.Quickest)
+	keep(l, &s.Evidence, &w.Evidence)
 }

@@ -39,12 +39,15 @@ type samples struct {
 	End   column `json:"end,omitzero"`
 	First column `json:"first,omitzero"`
 	Last  column `json:"last,omitzero"`
+
+	Unwatched column `json:"unwatched,omitzero"`
 }
 
 func (s *samples) linkRow(l *link, w *lag.Sample) {
 	cell(l, &s.End, &w.End)
 	cell(l, &s.First, &w.First)
 	cell(l, &s.Last, &w.Last)
+	boolCell(l, &s.Unwatched, &w.Unwatched)
 }
 
 type deletion struct {

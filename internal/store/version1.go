@@ -39,14 +39,12 @@ type reader1 struct {
 	Shares     []share
 	Trend      struct {
 		flow
-		Course     course
 		Partitions []pace1
 	}
 	Chart struct {
 		Points []point1
 		Next   point1
 	}
-	BehindSince lag.Instant `json:"behind_since"`
 }
 
 type clock1 struct {
@@ -108,7 +106,6 @@ func (h *logHistory1) upgrade(l *link) logHistory {
 func (r *reader1) upgrade(l *link) *reader {
 	upgraded := &reader{
 		Measured: measured{ReportedAt: r.ReportedAt, Committed: r.Committed, Shares: r.Shares, Flow: r.Trend.flow},
-		Judged:   judged{Course: r.Trend.Course, BehindSince: r.BehindSince},
 	}
 
 	clocks := make([]lag.Clock, len(r.Partitions))

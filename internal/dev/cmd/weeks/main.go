@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lagwatch/lagwatch/internal/dev/sim/weeks"
@@ -24,6 +25,7 @@ var (
 	kind       = flag.String("kind", "", "only this kind")
 	folder     = flag.String("loads", "", "a folder of CSV files with the columns seconds and count; without it, loads are made up")
 	traced     = flag.Int64("trace", -1, "print each change of verdict for this seed of -kind")
+	around     = flag.String("around", "", "with -trace, also print each look whose time begins like this, such as 'Tue 17 05:'")
 	recordings = flag.String("recordings", "", "a pattern of CSV files with the columns seconds, lag and input_per_s, to replay")
 )
 
@@ -75,10 +77,12 @@ func score(loads []weeks.Load) error {
 }
 
 func trace(r *weeks.Run) error {
+	const layout = "Mon 02 15:04:05"
 	fmt.Println(r)
 	watch := r.Watch()
+	watch.Detailed = func(now time.Time) bool { return *around != "" && strings.HasPrefix(now.Format(layout), *around) }
 	watch.Changed = func(now time.Time, verdict, detail string) {
-		fmt.Println(now.Format("Mon 02 15:04:05"), verdict, detail)
+		fmt.Println(now.Format(layout), verdict, detail)
 	}
 	fired, err := weeks.Lagwatch(watch)
 	if err != nil {

@@ -9,32 +9,42 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
-	"github.com/lagwatch/lagwatch/internal/firing"
+	"github.com/lagwatch/lagwatch/internal/store"
+	"github.com/lagwatch/lagwatch/lag"
+	"github.com/robfig/cron/v3"
 )
 
 // Lagwatch is the Judge that the exporter has, at its defaults.
 func Lagwatch(w Watch) ([]Alert, error) {
+	rules, err := policy(w)
+	if err != nil {
+		return nil, err
+	}
 	var now time.Time
-	settings := collector.Settings{Interval: w.Interval, Policy: policy(w), Now: func() time.Time { return now }}
+	settings := collector.Settings{Interval: w.Interval, Policy: rules, Now: func() time.Time { return now }}
 	c := collector.New(w.Source, settings, nil)
-	var tracker firing.Tracker
+	var log incident.Log
 	var last string
 	for now = range w.Looks {
 		if w.Restarts != nil && w.Restarts(now) {
 			var state bytes.Buffer
-			if err := c.SaveState(&state); err != nil {
+			if err := store.From(c)(&state); err != nil {
 				return nil, err
 			}
 			c = collector.New(w.Source, settings, nil)
-			if err := c.LoadState(&state); err != nil {
+			if err := store.Into(c)(&state); err != nil {
 				return nil, err
 			}
 		}
 		snapshot := c.Collect(context.Background())
-		tracker.Observe(now, snapshot)
+		log.Add(now, snapshot.Incidents)
 		if w.Changed == nil {
 			continue
+		}
+		if w.Detailed != nil && w.Detailed(now) {
+			last = ""
 		}
 		if verdict := verdictOf(snapshot); verdict != last {
 			last = verdict
@@ -42,7 +52,7 @@ func Lagwatch(w Watch) ([]Alert, error) {
 		}
 	}
 	var fired []Alert
-	for _, a := range tracker.Alerts() {
+	for _, a := range log.Spells() {
 		fired = append(fired, Alert{
 			Group: a.Group, Signal: string(a.Signal), Cause: string(a.Diagnosis.Cause),
 			Page: a.Level == alerts.Page, From: a.From, To: a.To, Open: a.Open,
@@ -51,14 +61,28 @@ func Lagwatch(w Watch) ([]Alert, error) {
 	return fired, nil
 }
 
-func policy(w Watch) alerts.Policy {
+func policy(w Watch) (alerts.Policy, error) {
 	policy := alerts.Learning()
-	if w.RunsEvery > 0 {
-		match := alerts.Match{Group: regexp.MustCompile("^" + regexp.QuoteMeta(w.Group) + "$")}
-		policy.Overrides = []alerts.Override{{Match: match, RunsEvery: &w.RunsEvery}}
+	declared := alerts.Override{Match: alerts.Match{Group: regexp.MustCompile("^" + regexp.QuoteMeta(w.Group) + "$")}, RunsEvery: &w.RunsEvery}
+	if w.Schedule != "" {
+		parsed, err := cron.ParseStandard("TZ=UTC " + w.Schedule)
+		if err != nil {
+			return policy, err
+		}
+		declared.Schedule = schedule{parsed, w.Schedule}
 	}
-	return policy
+	if w.RunsEvery > 0 || w.Schedule != "" {
+		policy.Overrides = []alerts.Override{declared}
+	}
+	return policy, nil
 }
+
+type schedule struct {
+	cron.Schedule
+	text string
+}
+
+func (s schedule) String() string { return s.text }
 
 func verdictOf(s *collector.Snapshot) string {
 	var verdicts []string
@@ -72,14 +96,14 @@ func detailOf(s *collector.Snapshot) string {
 	var details []string
 	for _, group := range s.Groups {
 		for _, t := range group.Topics {
-			details = append(details, fmt.Sprintf("delay=%s usual=%s trend=%s cause=%s %v", show(t.Delay), show(t.UsualWait), t.Trend, t.Diagnosis.Cause, t.Findings))
+			details = append(details, fmt.Sprintf("delay=%s usual=%s trend=%s cause=%s recovered=%v habit=%q %v", show(t.Delay), show(t.Usual.Delay), t.Trend, t.Diagnosis.Cause, t.Recovered, t.Usual.Habit, t.Findings))
 		}
 	}
 	return strings.Join(details, " | ")
 }
 
-func show(span *time.Duration) string {
-	if span == nil {
+func show(span time.Duration) string {
+	if span == lag.Unknown {
 		return "-"
 	}
 	return span.Round(second).String()

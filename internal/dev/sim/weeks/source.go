@@ -23,6 +23,7 @@ type Watch struct {
 	Schedule  string
 
 	Restarts func(time.Time) bool                        // whether lagwatch restarts before a look; may be nil
+	Detailed func(time.Time) bool                        // whether Changed is told of a look although nothing changed; may be nil
 	Changed  func(now time.Time, verdict, detail string) // is told each change of verdict; may be nil
 }
 

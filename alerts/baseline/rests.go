@@ -1,0 +1,121 @@
+package baseline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/lag"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
+
+// Rest is a long wait that ended in a checkpoint.
+type Rest struct {
+	Stopped    lag.Instant // the last checkpoint before it
+	Began, End lag.Instant
+
+	Left     time.Duration // the delay that it began with
+	Empty    bool          // the group had no members
+	Habitual bool          // a clock explained it
+}
+
+func (r *Rest) length() time.Duration { return r.End.Since(r.Began) }
+
+// absorb takes in another partition's view of the same rest, and reports whether it was one.
+func (r *Rest) absorb(other *Rest) bool {
+	overlap := r.End.Since(max(r.Began, other.Began))
+	if 2*overlap <= other.length() {
+		return false
+	}
+	if 2*overlap > r.length() {
+		r.End = other.End
+	}
+	return true
+}
+
+// pauses tolerates short rests that keep coming at no fixed time, but never for long.
+func pauses(rests []Rest, now lag.Instant) Habit {
+	var count int
+	var longest time.Duration
+	for i := range rests {
+		if r := &rests[i]; !r.Habitual && r.length() <= alerts.LongestPause && now.Since(r.End) <= week {
+			count, longest = count+1, max(longest, r.length())
+		}
+	}
+	if count < alerts.SeenThrice {
+		return Habit{}
+	}
+	longest = min(roundWait(longest), alerts.LongestPause)
+	return expecting(Pauses, longest, min(graceFor(longest), alerts.LongestPause-longest))
+}
+
+// witness is a rest of an earlier day or week, moved to the present one.
+type witness struct {
+	end          lag.Instant
+	length, span time.Duration // from when work began to wait, and from the checkpoint before
+}
+
+// byCalendar looks at this time on the days, or in the weeks, before. The wait is a
+// habit if on two of them, and on most, a rest began then and ended at about the same time.
+func (b *Baseline) byCalendar(kind Kind, period time.Duration, w wait) Habit {
+	witnesses := make([]witness, 0, week/day)
+	evidence := 0
+	for ago := period; ago <= max(week, alerts.SeenTwice*period); ago += period {
+		r := b.restAt(wait{w.stopped.Add(-ago), w.began.Add(-ago)}, period)
+		if r == nil {
+			if b.Hours.worked(w.began.Add(-ago)) {
+				evidence++
+			}
+			continue
+		}
+		evidence++
+		witnesses = append(witnesses, witness{r.End.Add(ago), r.length(), r.End.Since(min(r.Stopped, r.Began))})
+		var usual witness
+		agree := 0
+		for _, other := range witnesses {
+			if apart(other.end, r.End.Add(ago)) <= alerts.ClockShift {
+				if agree++; agree <= alerts.SeenTwice { // the newest show a change of the clocks first
+					usual = witness{max(usual.end, other.end), max(usual.length, other.length), max(usual.span, other.span)}
+				}
+			}
+		}
+		if agree >= alerts.SeenTwice && 2*agree > evidence {
+			return usual.habit(kind, w)
+		}
+	}
+	return Habit{}
+}
+
+// habit lets a long rest last until its usual end. A short one may shift, but not grow by as much.
+func (r witness) habit(kind Kind, w wait) Habit {
+	usual := min(r.end.Since(w.began), r.span).Round(time.Minute)
+	limit := min(r.end.Add(alerts.ClockShift).Since(w.began), r.span+alerts.ClockShift).Round(time.Minute)
+	if r.length < alerts.ClockShift {
+		usual = min(limit, roundWait(r.length))
+		limit = min(limit, usual+graceFor(usual))
+	}
+	h := expecting(kind, usual, limit-usual)
+	h.until = r.end
+	return h
+}
+
+// restAt finds the last rest that began when the wait did, and that fits in the period.
+func (b *Baseline) restAt(w wait, period time.Duration) *Rest {
+	for i := range slices.Backward(b.Rests) {
+		r := &b.Rests[i]
+		if r.End.Add(alerts.ClockShift) <= w.began {
+			break
+		}
+		together := min(r.Stopped, r.Began).Since(w.began) <= alerts.ClockShift && w.stopped.Since(max(r.Stopped, r.Began)) <= alerts.ClockShift
+		if together && r.length() <= period+alerts.ClockShift {
+			return r
+		}
+	}
+	return nil
+}
+
+func apart(a, b lag.Instant) time.Duration { return max(a, b).Since(min(a, b)) }
