@@ -12,6 +12,7 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
 	"github.com/lagwatch/lagwatch/internal/report"
@@ -85,6 +86,9 @@ func selected(c *config.Check, s *collector.Snapshot) *collector.Snapshot {
 	narrowed := *s
 	if len(c.Groups) > 0 || len(c.Topics) > 0 {
 		narrowed.Present, narrowed.Missing = nil, nil
+		narrowed.Incidents = slices.DeleteFunc(slices.Clone(s.Incidents), func(in incident.Incident) bool {
+			return !in.Shared && slices.ContainsFunc(s.Missing, func(m collector.Missing) bool { return m.Name == in.Subject })
+		})
 	}
 	if len(c.Topics) > 0 {
 		narrowed.Groups = slices.DeleteFunc(slices.Clone(s.Groups), func(g collector.Group) bool { return len(g.Topics) == 0 })

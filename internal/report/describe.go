@@ -62,6 +62,7 @@ func (e *entry) describe(now time.Time) *Group {
 	if c := m.Connector; c != nil {
 		g.Connector = &Connector{c.Name, c.State, c.Tasks, c.Failed, c.Paused}
 	}
+	g.MembersNeeded = known(m.MembersNeeded())
 	g.Topics = make([]Topic, len(m.Topics))
 	for i := range m.Topics {
 		g.Topics[i] = describeTopic(e.snapshot, m, &m.Topics[i])
@@ -91,6 +92,16 @@ func describeRouting(r alerts.Routing) Routing { return Routing{r.Labels, r.Runb
 
 // HasCommits is false for a share group, which so has no replay window and no checkpoint age.
 func (g *Group) HasCommits() bool { return g.Type != shareType }
+
+// MutedUntil is when the last of its topics ceases to be muted, or nil if none is muted for a time.
+func (g *Group) MutedUntil() (until *time.Time) {
+	for t := range g.EachTopic() {
+		if t.MutedUntil != nil && t.MutedUntil.After(orZero(until)) {
+			until = t.MutedUntil
+		}
+	}
+	return until
+}
 
 // DoneWord is what the group does to records that it is done with: a share group commits nothing.
 func (t *Topic) DoneWord() string {
@@ -124,6 +135,10 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 		Routing:    describeRouting(t.Routing),
 		Thresholds: describeThresholds(t.Limits),
 		Figures:    Figures{Lag: known(t.LagSum), Estimated: t.Estimated > 0},
+		Capacity:   describeCapacity(t.Capacity),
+	}
+	if t.Rules != nil {
+		out.MutedUntil = instant(t.Rules.MutedUntil)
 	}
 
 	var ageAtLeast, overdueAtLeast bool

@@ -13,14 +13,20 @@ import (
 // Groups and Topic.Partitions are there for whoever decodes the JSON. This package
 // leaves them nil and makes their items one at a time, to bound its memory.
 type Document struct {
-	Verdict         Verdict         `json:"verdict"` // of everything, whatever the query
+	Verdict Verdict `json:"verdict"` // of everything, whatever the query
+	Listing
+	Incidents []Incident `json:"incidents,omitempty"` // only from `check`: the open and pending ones
+	Groups    []Group    `json:"groups,omitzero"`
+}
+
+// Listing is what a list of groups and a list of incidents both begin with.
+type Listing struct {
 	Clusters        []Cluster       `json:"clusters"`
 	PendingClusters int             `json:"pending_clusters"` // still in their first cycle
-	Counts          map[Verdict]int `json:"counts"`           // of the groups that match, but for the query's verdict
-	Total           int             `json:"total"`            // groups that match, on all pages
+	Counts          map[Verdict]int `json:"counts"`           // of the items that match, but for the query's verdict
+	Total           int             `json:"total"`            // items that match, on all pages
 	Page            int             `json:"page"`
 	Pages           int             `json:"pages"`
-	Groups          []Group         `json:"groups,omitzero"`
 }
 
 // Cluster says how far a cluster's figures can be trusted.
@@ -105,6 +111,7 @@ type Group struct {
 	RecentRebalances *int       `json:"rebalances_last_10m"`
 	LeftToRestore    *int64     `json:"restore_records,omitempty"`
 	Connector        *Connector `json:"connector,omitempty"`
+	MembersNeeded    *int       `json:"members_needed,omitempty"`
 	MemberList       []Member   `json:"member_list,omitempty"` // the furthest behind first
 	Topics           []Topic    `json:"topics,omitzero"`       // the one that stopped first, then the worst first
 }
@@ -168,7 +175,9 @@ type Topic struct {
 	Fallbacks   *int        `json:"event_time_fallback_partitions,omitempty"`
 	MovedOn     bool        `json:"moved_on"`
 	MaxVerdict  Verdict     `json:"max_verdict"`
+	MutedUntil  *time.Time  `json:"muted_until,omitempty"`
 	Thresholds  Thresholds  `json:"thresholds"`
+	Capacity    *Capacity   `json:"capacity,omitempty"`
 	Partitions  []Partition `json:"partitions,omitzero"` // by number
 
 	snapshot *collector.Snapshot

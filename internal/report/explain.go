@@ -46,6 +46,25 @@ func explain(out *terminal, g *Group) {
 	}
 }
 
+func explainIncident(out *terminal, in *Incident) {
+	const namesShown = 20
+	out.blankLine()
+	out.paragraph("", "Incident ("+string(in.Level)+"), "+in.Title())
+	out.paragraph("  cause: ", Text(in.Evidence))
+	out.paragraph("  next step: ", Text(in.NextStep))
+	names := in.GroupNames()
+	shown := names[:min(len(names), namesShown)]
+	for i, name := range shown {
+		shown[i] = Text(name)
+	}
+	if more := len(names) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
+	}
+	if len(shown) > 0 {
+		out.paragraph("  groups: ", strings.Join(shown, ", "))
+	}
+}
+
 func explainNotes(out *terminal, notes []string) {
 	for _, note := range notes {
 		out.paragraph("  note: ", note)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
@@ -17,12 +18,15 @@ type Incident struct {
 	Cause    alerts.Cause    `json:"cause"`
 	Subject  string          `json:"subject"`
 	Level    Verdict         `json:"level"`
-	State    string          `json:"state"` // pending, open or closed
+	State    incident.State  `json:"state"`
 	From     time.Time       `json:"from"`
 	To       *time.Time      `json:"to"`
 	Evidence string          `json:"evidence"`
 	NextStep string          `json:"next_step"`
 	Groups   []IncidentGroup `json:"groups"` // the most delayed first
+
+	Shared  bool       `json:"shared"` // the cause is not a group's own
+	PagedAt *time.Time `json:"paged_at,omitempty"`
 }
 
 // IncidentGroup is one group on one topic that an incident has hit.
@@ -31,7 +35,31 @@ type IncidentGroup struct {
 	Topic      string            `json:"topic"`
 	Labels     map[string]string `json:"labels"`
 	WorstDelay *Seconds          `json:"worst_delay_seconds"`
+	Recovered  bool              `json:"recovered,omitempty"` // while the incident goes on
 }
+
+// DescribeIncident gives an incident of a cluster the shape of the JSON.
+func DescribeIncident(cluster string, in *incident.Incident) Incident {
+	out := Incident{
+		ID: in.ID, Cluster: cluster, Cause: in.Cause, Subject: in.Subject, Level: verdictOf(in.Level, true), State: in.State,
+		From: orZero(instant(in.From)), To: instant(in.To), Evidence: in.Evidence, NextStep: in.NextStep,
+		Groups: make([]IncidentGroup, len(in.Groups)), Shared: in.Shared, PagedAt: instant(in.Paged),
+	}
+	for i := range in.Groups {
+		hit := &in.Groups[i]
+		out.Groups[i] = IncidentGroup{hit.Group, hit.Topic, hit.Routing.Labels, seconds(hit.WorstDelay), in.State != incident.Closed && len(hit.Alerts) == 0}
+		if hit.Routing.Labels == nil {
+			out.Groups[i].Labels = map[string]string{}
+		}
+	}
+	// Whole minutes, or groups with much the same delay would change places in every cycle.
+	minutes := func(g IncidentGroup) int { return int(orZero(g.WorstDelay) / 60) }
+	slices.SortStableFunc(out.Groups, func(a, b IncidentGroup) int { return minutes(b) - minutes(a) })
+	return out
+}
+
+// IsOpen reports whether the incident raises its alerts now.
+func (i *Incident) IsOpen() bool { return i.State == incident.Open }
 
 // Title names the cause and its subject.
 func (i *Incident) Title() string {
@@ -62,11 +90,13 @@ func (i *Incident) GroupNames() (names []string) {
 }
 
 // WorstDelay is that of the most delayed group.
-func (i *Incident) WorstDelay() *Seconds {
-	if len(i.Groups) == 0 {
-		return nil
+func (i *Incident) WorstDelay() (worst *Seconds) {
+	for _, g := range i.Groups {
+		if worst == nil || orZero(g.WorstDelay) > *worst {
+			worst = g.WorstDelay
+		}
 	}
-	return i.Groups[0].WorstDelay
+	return worst
 }
 
 // LabelCount is how many of an incident's groups have a label.

@@ -19,6 +19,7 @@ type Index struct {
 	verdict   Verdict
 
 	labelValues func() map[string][]string
+	incidents   func() []Incident
 }
 
 // entry is one group. Exactly one of measured, unmeasured and missing is set.
@@ -38,7 +39,7 @@ type entry struct {
 // NewIndex ranks the groups. A nil snapshot is a cluster that has not finished its first cycle.
 func NewIndex(snapshots ...*collector.Snapshot) *Index {
 	x := &Index{}
-	x.labelValues = sync.OnceValue(x.findLabelValues)
+	x.labelValues, x.incidents = sync.OnceValue(x.findLabelValues), sync.OnceValue(x.findIncidents)
 	incomplete := false
 	for _, s := range snapshots {
 		if s == nil {

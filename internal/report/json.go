@@ -12,7 +12,10 @@ import (
 // JSON writes every group of the snapshots as one indented Document.
 func JSON(w io.Writer, snapshots ...*collector.Snapshot) error {
 	var compact, indented bytes.Buffer
-	if err := NewIndex(snapshots...).Select(Query{}).WriteJSON(&compact, false); err != nil {
+	index := NewIndex(snapshots...)
+	all := index.Select(Query{})
+	all.Incidents = index.Incidents(Query{}, 0).Incidents
+	if err := all.WriteJSON(&compact, false); err != nil {
 		return err
 	}
 	if err := json.Indent(&indented, compact.Bytes(), "", "  "); err != nil {
@@ -25,10 +28,7 @@ func JSON(w io.Writer, snapshots ...*collector.Snapshot) error {
 // WriteJSON writes the selection as a Document, in many small writes. It holds
 // one group and one partition in memory at a time, however large the document is.
 func (s *Selection) WriteJSON(w io.Writer, escapeHTML bool) error {
-	out := &jsonStream{w: w}
-	out.encoder = json.NewEncoder(&out.encoded)
-	out.encoder.SetEscapeHTML(escapeHTML)
-
+	out := newJSONStream(w, escapeHTML)
 	writeWithList(out, &s.Document, "groups", s.Each(), func(g *Group) {
 		topics := g.EachTopic()
 		withoutTopics := *g
@@ -47,6 +47,13 @@ type jsonStream struct {
 	encoder *json.Encoder
 	encoded bytes.Buffer
 	err     error
+}
+
+func newJSONStream(w io.Writer, escapeHTML bool) *jsonStream {
+	s := &jsonStream{w: w}
+	s.encoder = json.NewEncoder(&s.encoded)
+	s.encoder.SetEscapeHTML(escapeHTML)
+	return s
 }
 
 // encode returns bytes that are valid until the next call.

@@ -44,8 +44,8 @@ func (x *Index) withLabels(wanted []Label) []entry {
 	return entries
 }
 
-// LabelValues has the sorted values of each label that any group has, whatever the query.
-func (s *Selection) LabelValues() map[string][]string { return s.index.labelValues() }
+// LabelValues has the sorted values of each label that any group has.
+func (x *Index) LabelValues() map[string][]string { return x.labelValues() }
 
 func (x *Index) findLabelValues() map[string][]string {
 	seen := map[Label]bool{}

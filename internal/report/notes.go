@@ -13,12 +13,8 @@ func (t *Topic) Notes() []string {
 	if t.MovedOn {
 		notes = append(notes, "the group's members no longer subscribe to this topic")
 	}
-	switch t.MaxVerdict {
-	case OK:
-		notes = append(notes, "raises no alert: it is a console consumer that the config does not name, or max_level is off")
-	case Warn:
-		notes = append(notes, "never pages: it looks like a leftover that the config does not name, or max_level is warn")
-	default:
+	if t.MaxVerdict != Page {
+		notes = append(notes, t.whyItCannotPage())
 	}
 	if t.Unjudged > 0 {
 		notes = append(notes, "stalls were not judged on "+t.ofPartitions(t.Unjudged)+
@@ -38,6 +34,22 @@ func (t *Topic) Notes() []string {
 			", so the record's own timestamp is used")
 	}
 	return notes
+}
+
+func (t *Topic) whyItCannotPage() string {
+	effect := "warns at most"
+	if t.MaxVerdict == OK {
+		effect = "raises no alert"
+	}
+	switch rules := t.measured.Rules; {
+	case t.MutedUntil != nil:
+		return "muted until " + Clock(t.MutedUntil) + ": it " + effect
+	case rules != nil && rules.MaxLevel != nil:
+		return "muted by max_level, with no end: it " + effect
+	case t.MaxVerdict == OK:
+		return effect + ": it looks like a throwaway group, and the config does not name it"
+	}
+	return effect + ": it looks like a leftover, and the config does not name it"
 }
 
 // alertingPartitions names the partitions that page and those that warn, where

@@ -2,6 +2,7 @@ package report
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,47 +27,51 @@ type Query struct {
 type Selection struct {
 	Document
 
-	index   *Index
 	entries []*entry
 	now     time.Time
 }
 
 // Select answers a query. A page past the last one has no groups.
 func (x *Index) Select(q Query) *Selection {
-	s := &Selection{index: x, now: q.Now, Document: Document{
-		Verdict: x.verdict, Clusters: []Cluster{}, PendingClusters: x.pending,
-		Counts: map[Verdict]int{}, Page: max(q.Page, 1), Pages: 1,
-	}}
-	for _, snapshot := range x.snapshots {
-		c := describeCluster(snapshot, q.Now)
-		if c.Stale && s.Verdict != Page {
-			s.Verdict = Unknown
-		}
-		s.Clusters = append(s.Clusters, c)
-	}
-	for _, v := range Verdicts {
-		s.Counts[v] = 0
+	s := &Selection{now: q.Now, Document: Document{Verdict: x.verdict, Listing: x.newListing(&q, Verdicts)}}
+	if s.Verdict != Page && slices.ContainsFunc(s.Clusters, func(c Cluster) bool { return c.Stale }) {
+		s.Verdict = Unknown
 	}
 	terms := strings.Fields(strings.ToLower(q.Search))
 	entries := x.withLabels(q.Labels)
 	for i := range entries {
-		e := &entries[i]
-		if !e.matches(&q, terms) {
-			continue
-		}
-		s.Counts[e.verdict]++
-		if q.Verdict != "" && q.Verdict != e.verdict {
-			continue
-		}
-		if q.PerPage > 0 {
-			s.Pages = s.Total/q.PerPage + 1
-		}
-		if s.Pages == s.Page {
+		if e := &entries[i]; e.matches(&q, terms) && s.add(&q, e.verdict) {
 			s.entries = append(s.entries, e)
 		}
-		s.Total++
 	}
 	return s
+}
+
+// Listing describes the clusters, and counts nothing.
+func (x *Index) Listing(now time.Time) Listing { return x.newListing(&Query{Now: now}, nil) }
+
+func (x *Index) newListing(q *Query, counted []Verdict) Listing {
+	l := Listing{Clusters: []Cluster{}, PendingClusters: x.pending, Counts: map[Verdict]int{}, Page: max(q.Page, 1), Pages: 1}
+	for _, snapshot := range x.snapshots {
+		l.Clusters = append(l.Clusters, describeCluster(snapshot, q.Now))
+	}
+	for _, v := range counted {
+		l.Counts[v] = 0
+	}
+	return l
+}
+
+// add counts an item that has passed the other filters, and reports whether it is on the page that was asked for.
+func (l *Listing) add(q *Query, verdict Verdict) bool {
+	l.Counts[verdict]++
+	if q.Verdict != "" && q.Verdict != verdict {
+		return false
+	}
+	if q.PerPage > 0 {
+		l.Pages = l.Total/q.PerPage + 1
+	}
+	l.Total++
+	return l.Pages == l.Page
 }
 
 // Each describes the groups of the selected page, one at a time.

@@ -16,15 +16,16 @@ func Table(w io.Writer, snapshots ...*collector.Snapshot) error {
 	var sections []string
 	for _, s := range snapshots {
 		if s != nil {
-			sections = append(sections, clusterSection(NewIndex(s).Select(Query{})))
+			sections = append(sections, clusterSection(NewIndex(s)))
 		}
 	}
 	_, err := io.WriteString(w, strings.Join(sections, "\n"))
 	return err
 }
 
-func clusterSection(d *Selection) string {
+func clusterSection(index *Index) string {
 	var out terminal
+	d := index.Select(Query{})
 	groups := slices.Collect(d.Each())
 	c := d.Clusters[0]
 	title := "Cluster " + Text(c.Name)
@@ -38,6 +39,11 @@ func clusterSection(d *Selection) string {
 	}
 	if c.ListingError != "" {
 		out.paragraph("", "Some groups may be missing: "+Text(c.ListingError))
+	}
+	for _, in := range index.Incidents(Query{}, 0).Incidents {
+		if in.Shared { // a group's own is explained below the rows
+			explainIncident(&out, &in)
+		}
 	}
 	if len(groups) > 0 {
 		out.blankLine()

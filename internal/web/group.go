@@ -3,6 +3,7 @@ package web
 import (
 	"iter"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,10 +21,11 @@ const (
 
 type groupView struct {
 	frame
-	Group   *report.Group
-	Marks   report.Marks
-	AllURL  string
-	showAll bool
+	Group         *report.Group
+	Marks         report.Marks
+	AllURL        string
+	Current, Past []incidentView
+	showAll       bool
 }
 
 type topicView struct {
@@ -80,14 +82,26 @@ func (s *server) serveGroup(w http.ResponseWriter, r *http.Request) {
 	}
 
 	g := slices.Collect(found.Each())[0]
-	v := &groupView{frame: s.liveFrame(r, report.Text(g.Name), found, g.Cluster), Group: g, showAll: r.URL.Query().Get("partitions") == "all"}
+	v := &groupView{frame: s.liveFrame(r, report.Text(g.Name), found.Listing, g.Cluster), Group: g, showAll: r.URL.Query().Get("partitions") == "all"}
 	v.group = groupParameters(g.Cluster, g.Name)
 	v.ListURL, v.APIURL = listURL(r), withQuery(v.APIURL, v.group)
 	v.AllURL = v.GroupURL(g.Cluster, g.Name) + "&partitions=all"
+	for _, incident := range v.incidentViews(s.latest().Incidents(report.Query{Cluster: g.Cluster, Group: &g.Name, Now: q.Now}, math.MaxInt64).Incidents) {
+		switch {
+		case incident.To == nil && incident.Shared: // one of its own is told in full below
+			v.Current = append(v.Current, incident)
+		case incident.To != nil && len(v.Past) < leadingIncidents:
+			v.Past = append(v.Past, incident)
+		}
+	}
 	for t := range g.EachTopic() {
 		v.Marks.Add(t.Figures)
 	}
 	render(w, http.StatusOK, "group.html", v)
+}
+
+func (v *groupView) OwnHistoryURL() string {
+	return withQuery(v.Root+"incidents", v.group) + "&since=30d"
 }
 
 // shown is how many of all items the page has, given their limit.

@@ -11,12 +11,22 @@ import (
 	"github.com/lagwatch/lagwatch/internal/report"
 )
 
+// listView has the controls that the list of groups and the list of incidents share.
 type listView struct {
 	frame
-	Doc        *report.Selection
-	Query      report.Query
-	Marks      *report.Marks // filled in as the rows are rendered
-	parameters url.Values
+	Doc   report.Listing
+	Query report.Query
+
+	path        string // relative, as Root is
+	parameters  url.Values
+	labelValues map[string][]string
+}
+
+type groupsView struct {
+	listView
+	Open  shortList[incidentView]
+	Marks *report.Marks // filled in as the rows are rendered
+	found *report.Selection
 }
 
 // tab is a link that narrows the list to one verdict, or with none, to all.
@@ -38,25 +48,37 @@ func (s *server) serveList(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, err.Error())
 		return
 	}
-	found := s.find(q)
+	index := s.latest()
+	found := index.Select(q)
 	if found.Page > found.Pages { // the list has shrunk under an open page
 		q.Page = found.Pages
-		found = s.find(q)
+		found = index.Select(q)
 	}
+	v := groupsView{listView: s.newListView(r, "Consumer groups", q, index, found.Listing), Marks: &report.Marks{}, found: found}
+	v.APIURL = withQuery(v.APIURL, v.parameters)
+	if q.Page == 1 {
+		q.PerPage = 0
+		open := slices.DeleteFunc(index.Incidents(q, 0).Incidents, func(i report.Incident) bool { return !i.IsOpen() })
+		v.Open = shorten(v.incidentViews(open), leadingIncidents)
+	}
+	render(w, http.StatusOK, "list.html", v)
+}
+
+func (s *server) newListView(r *http.Request, title string, q report.Query, index *report.Index, found report.Listing) listView {
 	v := listView{
-		frame: s.liveFrame(r, "Consumer groups", found, q.Cluster),
-		Doc:   found, Query: q, Marks: &report.Marks{}, parameters: listParameters(r.URL.RawQuery),
+		frame: s.liveFrame(r, title, found, q.Cluster),
+		Doc:   found, Query: q, parameters: listParameters(r.URL.RawQuery), labelValues: index.LabelValues(),
 	}
 	if q.Group != nil { // the empty name is a filter too
 		v.parameters.Set("group", *q.Group)
 	}
-	v.APIURL, v.ListURL = withQuery(v.APIURL, v.parameters), withQuery(v.Root, v.parameters)
-	render(w, http.StatusOK, "list.html", v)
+	v.path, v.ListURL = v.Root, withQuery(v.Root, v.parameters)
+	return v
 }
 
-func (v listView) Rows() iter.Seq[*report.Group] {
+func (v groupsView) Rows() iter.Seq[*report.Group] {
 	return func(yield func(*report.Group) bool) {
-		for g := range v.Doc.Each() {
+		for g := range v.found.Each() {
 			if v.Marks.Add(g.Figures); !yield(g) {
 				return
 			}
@@ -72,7 +94,7 @@ func (v listView) with(name string, values ...string) string {
 	if len(values) > 0 {
 		parameters[name] = values
 	}
-	return withQuery(v.Root, parameters)
+	return withQuery(v.path, parameters)
 }
 
 func (v listView) Tabs() []tab {

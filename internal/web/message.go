@@ -33,7 +33,7 @@ func (s *server) serveNotFound(w http.ResponseWriter, r *http.Request) {
 // serveNoSingleGroup answers when no cluster that the query names has the group, or several have.
 func (s *server) serveNoSingleGroup(w http.ResponseWriter, r *http.Request, q report.Query) {
 	anywhere := s.find(report.Query{Group: q.Group})
-	v := messageView{frame: s.liveFrame(r, report.Text(*q.Group), anywhere, q.Cluster), Choices: slices.Collect(anywhere.Each())}
+	v := messageView{frame: s.liveFrame(r, report.Text(*q.Group), anywhere.Listing, q.Cluster), Choices: slices.Collect(anywhere.Each())}
 	v.ListURL = listURL(r)
 	status := http.StatusNotFound
 	switch {

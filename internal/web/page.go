@@ -27,11 +27,13 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"split":    strings.Split,
 	"count":    func(n int) string { return words.Count(int64(n)) },
 	"positive": func(s *report.Seconds) bool { return s != nil && *s > 0 },
-	"capital": func(s string) string {
-		first, size := utf8.DecodeRuneInString(s)
-		return string(unicode.ToUpper(first)) + s[size:]
-	},
+	"capital":  capital,
 }).ParseFS(files, "templates/*.html"))
+
+func capital(s string) string {
+	first, size := utf8.DecodeRuneInString(s)
+	return string(unicode.ToUpper(first)) + s[size:]
+}
 
 // frame is what every page has around its content.
 type frame struct {
@@ -51,6 +53,8 @@ type frame struct {
 
 	// Incomplete says that groups may be missing from the page, and so from its counts.
 	Incomplete bool
+
+	ManyClusters bool
 }
 
 // banner is one reason to doubt the figures.
@@ -71,8 +75,17 @@ func (s *server) newFrame(r *http.Request, title string) frame {
 	return f
 }
 
+// HistoryURL links to the incidents under the filters of the reader's list.
+func (f frame) HistoryURL() string {
+	_, query, _ := strings.Cut(f.ListURL, "?")
+	parameters := listParameters(query)
+	parameters.Del("page")
+	parameters.Del("verdict")
+	return withQuery(f.Root+"incidents", parameters)
+}
+
 // liveFrame is for a page that refreshes itself. It has banners for the named cluster, or for all if the name is empty.
-func (s *server) liveFrame(r *http.Request, title string, found *report.Selection, cluster string) frame {
+func (s *server) liveFrame(r *http.Request, title string, found report.Listing, cluster string) frame {
 	const fastest, slowest = 2 * time.Second, 15 * time.Second
 	f := s.newFrame(r, title)
 	refresh := slowest
@@ -85,7 +98,7 @@ func (s *server) liveFrame(r *http.Request, title string, found *report.Selectio
 		refresh, f.Incomplete = fastest, cluster == "" || !slices.ContainsFunc(found.Clusters, func(c report.Cluster) bool { return c.Name == cluster })
 		f.Notices = append(f.Notices, banner{"pending", "Still measuring.", "The first look at a cluster is not finished, so its groups are not here yet."})
 	}
-	f.RefreshSeconds = int(refresh / time.Second)
+	f.RefreshSeconds, f.ManyClusters = int(refresh/time.Second), len(found.Clusters) > 1
 	for _, c := range found.Clusters {
 		if cluster == "" || cluster == c.Name {
 			f.addCluster(c)

@@ -24,7 +24,7 @@ type option struct {
 
 // Pickers has team first, since that is the label by which the examples route alerts.
 func (v listView) Pickers() (pickers []picker) {
-	values := v.Doc.LabelValues()
+	values := v.labelValues
 	names := slices.Sorted(maps.Keys(values))
 	if i := slices.Index(names, "team"); i > 0 {
 		names = slices.Insert(slices.Delete(names, i, i+1), 0, "team")

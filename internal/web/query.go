@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lagwatch/lagwatch/internal/report"
 )
@@ -49,6 +50,7 @@ func parseQuery(raw string) (report.Query, error) {
 		return report.Query{}, fmt.Errorf("the query is not URL-encoded: %w", err)
 	}
 	q := report.Query{
+		Now:     time.Now(),
 		Cluster: values.Get("cluster"), Topic: values.Get("topic"), Search: strings.TrimSpace(values.Get("q")),
 		Verdict: report.Verdict(strings.ToLower(strings.TrimSpace(values.Get("verdict")))),
 	}

@@ -38,14 +38,17 @@ type server struct {
 func (s *server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for path, handler := range map[string]http.HandlerFunc{
-		"/{$}":           s.streamed(s.serveList),
-		"/group":         s.streamed(s.serveGroup),
-		"/api/v1/groups": s.streamed(s.serveAPI),
-		"/runbook":       s.streamed(s.serveRunbook),
-		"/":              s.streamed(s.serveNotFound),
-		"/healthz":       serveHealth,
-		"/-/healthy":     serveHealth,
-		"/-/ready":       s.serveReady,
+		"/{$}":              s.streamed(s.serveList),
+		"/group":            s.streamed(s.serveGroup),
+		"/api/v1/groups":    s.streamed(s.serveGroupsAPI),
+		"/incidents":        s.streamed(s.serveHistory),
+		"/incident":         s.streamed(s.serveIncident),
+		"/api/v1/incidents": s.streamed(s.serveIncidentsAPI),
+		"/runbook":          s.streamed(s.serveRunbook),
+		"/":                 s.streamed(s.serveNotFound),
+		"/healthz":          serveHealth,
+		"/-/healthy":        serveHealth,
+		"/-/ready":          s.serveReady,
 	} {
 		mux.Handle("GET "+path, handler)
 	}
@@ -89,15 +92,17 @@ func (s *server) serveReady(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "ready\n")
 }
 
-// find answers the query from the latest snapshots. Their index is built once for each cycle that someone looks at.
-func (s *server) find(q report.Query) *report.Selection {
+// latest returns the index of the latest snapshots. It is built once for each cycle that someone looks at.
+func (s *server) latest() *report.Index {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if snapshots := s.Snapshots(); s.index == nil || !slices.Equal(snapshots, s.indexed) {
 		s.indexed, s.index = slices.Clone(snapshots), report.NewIndex(snapshots...)
 	}
-	index := s.index
-	s.mu.Unlock()
+	return s.index
+}
 
+func (s *server) find(q report.Query) *report.Selection {
 	q.Now = time.Now()
-	return index.Select(q)
+	return s.latest().Select(q)
 }

@@ -104,7 +104,7 @@ func TestRoutes(t *testing.T) {
 
 func TestEveryGroupHasAPageOfRelativeLinks(t *testing.T) {
 	h := serving(reporttest.Sample())
-	pages := []string{get(t, h, "/?per_page=2&page=2", 200)}
+	pages := []string{get(t, h, "/?per_page=2&page=2", 200), get(t, h, "/incidents", 200), get(t, h, "/incident?id=consumer:billing", 200)}
 	for _, g := range api(t, h, "").Groups {
 		pages = append(pages, get(t, h, "/group?group="+g.Name, 200, `class="verdict `+string(g.Verdict)))
 	}
@@ -146,6 +146,7 @@ func TestWideTopicShowsItsWorstPartitions(t *testing.T) {
 
 func TestAPIHasTheShapeOfCheck(t *testing.T) {
 	s := reporttest.Sample()
+	s.Incidents = nil // check adds them to the groups, and the API has a route for them
 	var indented, check bytes.Buffer
 	if err := errors.Join(report.JSON(&indented, s), json.Compact(&check, indented.Bytes())); err != nil {
 		t.Fatal(err)

@@ -128,6 +128,13 @@ func (b *browser) click(selector string) {
 	b.follow(fmt.Sprintf("document.querySelector(%q).click()", selector))
 }
 
+// pick chooses from the first menu, which leads to another page.
+func (b *browser) pick(text string) {
+	b.t.Helper()
+	b.follow(fmt.Sprintf(`{ const menu = document.querySelector("select"); [...menu.options].find(o => o.text === %q).selected = true;
+		menu.dispatchEvent(new Event("change", {bubbles: true})) }`, text))
+}
+
 // await waits until the script gives the value. The script may fail meanwhile, as while a page loads.
 func await[T any](b *browser, script string, want T) {
 	b.t.Helper()

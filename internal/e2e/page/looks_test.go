@@ -53,6 +53,15 @@ func (b *browser) look(name string) {
 	b.screenshot(name + "-" + b.screenName)
 }
 
+// lookOnBothScreens ends on the phone.
+func (b *browser) lookOnBothScreens(name string) {
+	b.t.Helper()
+	b.screen(1200, "light")
+	b.look(name)
+	b.screen(360, "dark")
+	b.look(name)
+}
+
 func TestIncidentsCanBeReadOnEveryScreen(t *testing.T) {
 	base, b := serveSnapshots(t, reporttest.Incidents()), startBrowser(t)
 	for _, name := range []string{"incidents", "runbook", "billing", "backfill", "flink-sessions", "workers"} {
@@ -64,10 +73,7 @@ func TestIncidentsCanBeReadOnEveryScreen(t *testing.T) {
 		default:
 			b.open(base + "/group?group=" + url.QueryEscape(name))
 		}
-		b.screen(1200, "light")
-		b.look(name)
-		b.screen(360, "dark")
-		b.look(name)
+		b.lookOnBothScreens(name)
 	}
 }
 

@@ -94,20 +94,16 @@ func TestThePickerShowsOnlyOneTeamsTopics(t *testing.T) {
 	sessions.Routing.Labels = map[string]string{"team": "data"}
 	billing.Topics = append(billing.Topics, sessions) // its topic orders pages, and belongs to payments
 	base, b := serveSnapshots(t, s), startBrowser(t)
-	pick := func(text string) {
-		b.follow(`{ const menu = document.querySelector("select"); [...menu.options].find(o => o.text === "` + text + `").selected = true;
-			menu.dispatchEvent(new Event("change", {bubbles: true})) }`)
-	}
 	b.screen(360, "light")
 	b.open(base + "/?topic=")
 	await(b, `[...document.querySelectorAll("option")].map(o => o.text)`, []string{"Any team", "data", "payments", "No team"})
-	pick("data")
+	b.pick("data")
 	await(b, groupRows, []string{"page enricher", "page backfill", "ok billing"})
 	b.wantNoText("Stuck partition", "team payments")
 	b.look("one-team")
-	pick("payments")
+	b.pick("payments")
 	await(b, groupRows, []string{"page billing", "unknown payroll"})
 	await(b, controls, []string{"", "label team=payments ×"})
-	pick("Any team")
+	b.pick("Any team")
 	await(b, controls, []string{""})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -33,6 +34,7 @@ func Incidents() *collector.Snapshot {
 		t.Trend, t.Diagnosis, t.UsualWait = alerts.Steady, alerts.Diagnosis{}, 5*time.Second
 		stagings[g.Name](g, t, s.LastSuccess)
 	}
+	s.Incidents = nil // one look has left them all pending
 	s.Unmeasured = []collector.Unmeasured{
 		{Name: "payroll", Reason: collector.Denied, Err: lag.ErrDenied, Routing: &alerts.Routing{Labels: map[string]string{"team": "payments"}}},
 	}
@@ -118,4 +120,19 @@ func history(now time.Time, backlog float32, rates func(minute int) (written, co
 		points = append(points, p)
 	}
 	return points
+}
+
+// Flood is an open incident that has hit so many groups of three teams for 20 minutes. The last has recovered.
+func Flood(groups int, now time.Time) incident.Incident {
+	in := incident.Incident{
+		ID: "traffic_surge:events", Subject: "events", Shared: true, State: incident.Open, Level: alerts.Page, From: now.Add(-20 * time.Minute), Paged: now.Add(-15 * time.Minute),
+		Diagnosis: alerts.Diagnosis{Cause: "traffic_surge", Evidence: "Topic events is written at 9,000/s, 12 times its usual.", NextStep: "Ask the owner of its producers whether that is meant."},
+	}
+	for i := range groups {
+		in.Groups = append(in.Groups, incident.Hit{
+			Group: fmt.Sprintf("reader-%04d", i), Topic: "events", WorstDelay: time.Duration(i%17+3) * time.Minute, Level: alerts.Page,
+			Routing: alerts.Routing{Labels: map[string]string{"team": []string{"data", "payments", "search"}[i%3]}}, Alerts: make([]incident.Alert, min(1, groups-1-i)),
+		})
+	}
+	return in
 }
