@@ -59,7 +59,7 @@ func (c *cycle) summaries(s *Snapshot) []incident.Summary {
 	for _, m := range s.Missing {
 		r := c.standIn(m.Name, "")
 		r.Findings, r.Routing = []alerts.Finding{m.Finding}, m.Routing
-		r.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseUnknown, NextStep: cause.MissingAdvice}
+		r.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseUnknown, Evidence: "The group is expected, but missing.", NextStep: cause.MissingAdvice}
 		summaries = append(summaries, incident.Summary{Group: &lag.Group{Name: m.Name}, Readers: []incident.Reader{r}})
 	}
 	return summaries
