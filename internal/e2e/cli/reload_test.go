@@ -3,8 +3,10 @@ package cli_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
@@ -66,4 +68,26 @@ func TestClusterThatHangsHoldsNoOtherUp(t *testing.T) {
 	l.Await(testbed.Is(6, lagGauge, "consumergroup", "beside"), testbed.Is(0, "lagwatch_up", "kafka_cluster", "down"))
 	s.Write("beside", 0, 1)
 	l.Await(testbed.Is(7, lagGauge, "consumergroup", "beside"))
+}
+
+func TestTeamsFilesAndAMuteThatEndsByItself(t *testing.T) {
+	addr, teams := kafka.Get(t).Addr(), t.TempDir()
+	stageLag(t, addr, "teams", 6)
+	write := func(name, content string) { must(t, os.WriteFile(filepath.Join(teams, name), []byte(content), 0o600)) }
+	pages := func(team string) testbed.Want {
+		return testbed.Is(6, "kafka_consumergroup_alert", "consumergroup", "teams", "level", "page", "team", team)
+	}
+	write("billing.yml", "overrides: [{match: {group: teams}, lag: {warn: 1, page: 2}, labels: {team: billing}}]")
+	l := testbed.Serve(t, "--kafka.server="+addr, "--config.file="+teams, "--group.filter=^teams$", "--alert.for=0s")
+	l.Await(pages("billing"))
+
+	until := time.Now().Add(4 * time.Second)
+	write("billing.yml", "overrides: [")
+	write("a-maintenance.yml", "overrides: [{max_level: off, until: "+until.Format(time.RFC3339Nano)+"}]")
+	l.Signal(syscall.SIGHUP)
+	l.AwaitLog("billing.yml")
+	l.Await(testbed.Is(0, reloaded), testbed.Is(6, lagGauge), testbed.Absent("kafka_consumergroup_alert"))
+	if l.Await(pages("billing")); time.Now().Before(until) {
+		t.Error("the page came back before the mute had ended")
+	}
 }
