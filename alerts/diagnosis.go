@@ -25,8 +25,14 @@ const (
 	CauseStuckPartition  Cause = "stuck_partition"
 	CauseStuckMember     Cause = "stuck_member"
 	CauseRebalancing     Cause = "rebalancing"
+	CauseCrashLoop       Cause = "crash_loop"
+	CauseReplaying       Cause = "replaying"
+	CauseSkippedRecords  Cause = "skipped_records"
+	CauseCommitPastEnd   Cause = "commit_past_end"
 	CauseRewinding       Cause = "rewinding"
 	CauseHotPartition    Cause = "hot_partition"
+	CauseSlowPartition   Cause = "slow_partition"
+	CauseSlowMember      Cause = "slow_member"
 	CauseTooSlow         Cause = "too_slow"
 	CauseCatchingUp      Cause = "catching_up"
 	CauseOpenTransaction Cause = "open_transaction"
@@ -44,5 +50,5 @@ type Diagnosis struct {
 	Evidence string    // one sentence
 	NextStep string    // one sentence
 	Command  string    // a shell command that NextStep speaks of, safely quoted; may be empty
-	Since    time.Time // when work began to wait; zero when unknown
+	Since    time.Time // when work began to stand; zero while it moves
 }

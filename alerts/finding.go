@@ -17,6 +17,7 @@ const (
 	LagSeconds        Signal = "lag_seconds"
 	CheckpointOverdue Signal = "checkpoint_overdue"
 	RecordsLost       Signal = "records_lost"
+	OffsetsReset      Signal = "offsets_reset"
 	RetentionNear     Signal = "retention_near"
 	CommitAhead       Signal = "commit_ahead"
 	TransactionOpen   Signal = "transaction_open"
@@ -48,13 +49,14 @@ type Finding struct {
 	Measured, Bound int64 // a count or nanoseconds, as the signal has it
 	Auto            bool  // the bound was fitted to the group, and not set by the user
 	Held            bool  // it is below the bound again, but has not recovered; Measured is then its delay
+	Readable        int64 // of the records that offsets_reset counts, those still in the log
 	Skipped         bool  // records_lost is about a reset, and not about a commit below the log start
 }
 
 // NoPartition is the Partition of what concerns a whole topic or group.
 const NoPartition = -1
 
-// Value is what was measured: a count for lag, records_lost, commit_ahead,
+// Value is what was measured: a count for lag, records_lost, offsets_reset, commit_ahead,
 // rebalance_storm and group_missing, and seconds for the other signals.
 func (f Finding) Value() float64 { return f.Signal.inUnit(f.Measured) }
 
@@ -63,7 +65,7 @@ func (f Finding) Threshold() float64 { return f.Signal.inUnit(f.Bound) }
 
 func (s Signal) inUnit(n int64) float64 {
 	switch s {
-	case Lag, RecordsLost, CommitAhead, RebalanceStorm, GroupMissing:
+	case Lag, RecordsLost, OffsetsReset, CommitAhead, RebalanceStorm, GroupMissing:
 		return float64(n)
 	default:
 		return time.Duration(n).Seconds()
@@ -101,9 +103,11 @@ func (f Finding) String() string {
 		return fmt.Sprintf("work on partition %d has waited %s with no new checkpoint %s", f.Partition, span, limit)
 	case RecordsLost:
 		if f.Skipped {
-			return fmt.Sprintf("the consumer skipped about %s, which were deleted before it read them, last on partition %d", words.Records(f.Measured), f.Partition)
+			return fmt.Sprintf("retention deleted about %s before the consumer read them, last on partition %d", words.Records(f.Measured), f.Partition)
 		}
 		return fmt.Sprintf("retention deleted up to %s of partition %d ahead of the checkpoint", words.Records(f.Measured), f.Partition)
+	case OffsetsReset:
+		return fmt.Sprintf("a reset skipped %s, of which %s can still be read", words.Records(f.Measured), words.Count(f.Readable))
 	case RetentionNear:
 		if f.Level == Page {
 			return fmt.Sprintf("at this pace, retention deletes unread records of partition %d %s", f.Partition, deadline(f.Measured))

@@ -82,6 +82,31 @@ const (
 	StormFrom = 5
 )
 
+// Causes.
+const (
+	// RebalancesFrom is below the bound of a storm, since it only has to explain another alert.
+	RebalancesFrom = 3
+	// RewindsFrom tells a loop from one reset.
+	RewindsFrom = 2
+	// MovedWithin is the share of a standing partition's wait within which another must have
+	// moved to count as moving. When a consumer dies, its last commits all fall at about one time.
+	MovedWithin = 0.5
+	// CreepRecords is how many records' time a slow partition may stand before it is stuck.
+	CreepRecords = 3
+	// BehindShare of the worst delay sets the partitions that are behind apart from those that are just late.
+	BehindShare = 0.25
+	// HotFrom is how many times faster than the median a partition is written when it is hot.
+	HotFrom = 2
+	// SlowerBelow is the ratio from which one rate is lower than another by more than noise.
+	SlowerBelow = 0.8
+	// CrawlBelow is the share of the needed pace under which a member's only partition is blamed, and not the member.
+	CrawlBelow = 0.1
+	// RateRecords is the fewest records that the present rate of writing rests on.
+	RateRecords = 10
+	// ExactCycles is how far back the sampled ends are exact enough to show single bursts of writes.
+	ExactCycles = 8
+)
+
 // Capacity.
 const (
 	// DrainWithin is how soon the members needed must have drained a backlog. Flink's autoscaler allows the same.
@@ -108,8 +133,6 @@ const (
 	TellingScale = 1.5
 	// GainHoldsFor is how long that comparison holds, since the consumer or its database may change.
 	GainHoldsFor = 24 * time.Hour
-	// SkewedFrom is how many times the median partition's load makes one hot.
-	SkewedFrom = 2
 	// MinorTopicShare is how much of a group's traffic may be on topics of unknown capacity when fewer members are advised.
 	MinorTopicShare = 0.1
 )

@@ -35,7 +35,7 @@ func (m *Meter) measureTopic(t *Measurement, topic string) {
 	g, r, log, taken := t.Group, t.Reader, m.look.Logs[topic], len(m.partitions)
 	r.takeAnswers(r.clocks, t.Now)
 	m.partitions = m.partitions[:taken+len(r.clocks)]
-	t.Progress = Progress{Topic: topic, Partitions: m.partitions[taken:], Committed: r.Committed, MovedOn: hasLeft(g, topic)}
+	t.Progress = Progress{Topic: topic, Partitions: m.partitions[taken:], Committed: r.Committed, MovedOn: hasLeft(g, topic), Reset: r.Resets.Last}
 	if !isRepartition(topic) {
 		t.Retention = log.Retention
 	}

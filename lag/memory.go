@@ -46,6 +46,7 @@ type Reader struct {
 	Shares     []SharePosition
 	Flow       Flow
 	Chart      Chart
+	Resets     ResetWatch
 
 	began    Instant   // of the last look that read its commits; 0 after a restart
 	consumer *Consumer // as of that look

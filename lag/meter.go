@@ -20,6 +20,7 @@ type Meter struct {
 	topics     []Measurement
 	partitions []Partition
 	records    []Record
+	steps      []step
 }
 
 // Look is one Reading, and how to measure it.

@@ -64,7 +64,7 @@ func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committ
 	r.consumer, r.moves = consumer, r.Flow.begin(look, r.clocks, known)
 	r.moves.patience, r.moves.live, r.moves.trims = patience, g.Members > 0, isRepartition(topic)
 
-	startsAtLatest := consumer.startsAtLatest(g)
+	startsAtLatest, jumped := consumer.startsAtLatest(g), m.observeResets(g, r, log)
 	for i := range r.clocks {
 		clock, commit := &r.clocks[i], &r.commits[i]
 		if g.ignores(topic, i) {
@@ -89,6 +89,7 @@ func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committ
 			m.planLookups(r, clock, log, Probe{Topic: topic, Partition: int32(i), Isolation: isolation, Until: o.Horizon(isolation)})
 		}
 	}
+	r.discount(jumped)
 	r.began = look.Began
 	return committed
 }

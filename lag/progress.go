@@ -37,6 +37,7 @@ type Progress struct {
 	MaxAge, MaxOverdue, Headroom time.Duration
 	Delay                        time.Duration // needs them all
 
+	Reset        *Reset // the last one, unless it was undone or is a week old
 	NewestCommit Instant
 	// Since lagwatch first saw the group: how far its commits have moved
 	// forward, and how many deleted records a live consumer was reset past.

@@ -187,6 +187,7 @@ type Commit struct {
 	Offset   int64     // NoCommit when there is none; Unknown when it could not be read
 	Time     time.Time // of the last commit; zero when unknown
 	Advanced time.Time // the offset has had this value since then or earlier; zero when unknown
+	Fetched  bool      // it has a leader epoch, which a client takes from a record that it has read
 	Owner    *Owner    // nil when no member is known to hold the partition
 }
 

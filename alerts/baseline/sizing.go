@@ -122,7 +122,7 @@ func (l loads) fewest(each float64) (members int, enough bool) {
 
 func (l loads) skewed() bool {
 	middle := len(l) / 2
-	return middle > 0 && l[0].demand() >= alerts.SkewedFrom*(l[middle].demand()-l[middle-1].demand())
+	return middle > 0 && l[0].demand() >= alerts.HotFrom*(l[middle].demand()-l[middle-1].demand())
 }
 
 // recoveries leaves out each size that is no faster than the one before it.

@@ -2,6 +2,7 @@ package cause
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -15,8 +16,9 @@ type test func(*evidence) *alerts.Diagnosis
 
 // tests has the most specific first: a failed task also has no members, and a crash loop also rebalances.
 var tests = []test{
-	replaced, taskTrouble, restoring, commitsLastRead, neverCommitted, rebalancing, rewinding,
-	stuckMember, stuckPartition, stopped, notCommitting, openTransaction, catchingUp, hotPartition, tooSlow, unknown,
+	replaced, taskTrouble, restoring, skippedAhead, commitsLastRead, neverCommitted, crashLoop, rebalancing, rewinding, replaying,
+	stuckMember, stuckPartition, stopped, notCommitting, commitPastEnd, openTransaction,
+	catchingUp, hotPartition, slowMember, slowPartition, tooSlow, deletedUnread, unknown,
 }
 
 // Diagnose names the cause.
@@ -25,12 +27,13 @@ func Diagnose(s *signal.Subject, findings []alerts.Finding, brokers []lag.Broker
 	if s.Group.Memberless() || s.Group.NoMembership {
 		e.members = 0
 	}
+	e.sortPartitions()
 	var d *alerts.Diagnosis
 	for i := 0; d == nil; i++ {
 		d = tests[i](e)
 	}
-	if p := e.longestWait(); p != nil && p.Overdue > 0 {
-		d.Since = e.Now.Add(-p.Overdue).Time()
+	if len(e.standing) > 0 {
+		d.Since = e.waitStart(e.standing[0]).Time()
 	}
 	return *d
 }
@@ -46,23 +49,51 @@ func diagnosis(cause alerts.Cause, nextStep, evidence string, args ...any) *aler
 
 // since gives the time of day too, because an alert's text is read long after it was written.
 func (e *evidence) since(then lag.Instant) string {
+	if e.Now.Since(then) < time.Second {
+		return e.clock(then)
+	}
+	return fmt.Sprintf("%s (%s)", e.clock(then), words.Duration(e.Now.Since(then)))
+}
+
+func (e *evidence) clock(then lag.Instant) string {
 	layout := "15:04 UTC"
 	if e.Now.Since(then) >= 12*time.Hour {
 		layout = "2006-01-02 " + layout
 	}
-	if e.Now.Since(then) < time.Second {
-		return then.Time().UTC().Format(layout)
-	}
-	return fmt.Sprintf("%s (%s)", then.Time().UTC().Format(layout), words.Duration(e.Now.Since(then)))
+	return then.Time().UTC().Format(layout)
 }
 
-func (e *evidence) waitingSince() string { return e.since(e.Now.Add(-e.longestWait().Overdue)) }
+func (e *evidence) waitingSince() string { return e.since(e.waitStart(e.standing[0])) }
 
 func times(n int) string {
 	if n == 2 {
 		return "twice"
 	}
 	return words.Counted(n, "time")
+}
+
+func partitionsNamed(partitions []*lag.Partition) string {
+	noun := "partition "
+	if len(partitions) > 1 {
+		noun = "partitions "
+	}
+	return noun + listed(partitions, func(p *lag.Partition) string { return fmt.Sprint(p.ID) })
+}
+
+// listed is such as "1, 2 and 4". It only counts the items that would make an alert long.
+func listed[T any](items []T, name func(T) string) string {
+	const mostNamed = 5
+	var names []string
+	for _, item := range items[:min(len(items), mostNamed)] {
+		names = append(names, name(item))
+	}
+	if more := len(items) - mostNamed; more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
 }
 
 func member(m *lag.Owner) string {

@@ -60,8 +60,9 @@ func (e *scene) stand(ids ...int) {
 func (e *scene) fallBehind(ids ...int) {
 	e.Trend, e.WriteRate, e.CommitRate = alerts.FallingBehind, 15, 7.5
 	for _, id := range ids {
-		e.Partitions[id].Delay = time.Hour
+		e.Partitions[id].Delay, e.Partitions[id].CommitRate = time.Hour, 2.5
 	}
+	e.Reader.Topic.Total.Samples = []lag.Sample{{First: noon.Add(-time.Hour), Last: noon.Add(-time.Hour)}, {End: 3600 * 15, First: noon, Last: noon}}
 }
 
 func TestEachCauseFromTheLeastEvidence(t *testing.T) {
@@ -86,7 +87,7 @@ func TestEachCauseFromTheLeastEvidence(t *testing.T) {
 			func(e *scene) { e.stand(0, 1, 2); e.Group.Members, e.Seen.Membership.HadMembers = 0, false },
 			alerts.CauseStopped, "no checkpoint since 11:52 UTC",
 		},
-		"members, and no move": {func(e *scene) { e.stand(0, 1, 2) }, alerts.CauseNotCommitting, "look alike"},
+		"members, and no move": {func(e *scene) { e.stand(0, 1, 2) }, alerts.CauseNotCommitting, "has hung, or its commits are failing"},
 		"the same offset is committed again": {
 			func(e *scene) { e.stand(0, 1, 2); e.Group.Members, e.Partitions[0].LastCommit = -1, noon },
 			alerts.CauseNotCommitting, "commits still arrive",
@@ -105,7 +106,7 @@ func TestEachCauseFromTheLeastEvidence(t *testing.T) {
 			alerts.CauseRewinding, "gone back twice, between offsets 640 and 700",
 		},
 		"one partition gets the most": {
-			func(e *scene) { e.fallBehind(2); e.write(2, 30) },
+			func(e *scene) { e.fallBehind(2); e.write(2, 30); e.Partitions[2].CommitRate = 10 },
 			alerts.CauseHotPartition, "6.0 times as fast",
 		},
 		"too few members":    {func(e *scene) { e.fallBehind(0, 1, 2); e.Group.Members = 1 }, alerts.CauseTooSlow, "2 would keep up"},

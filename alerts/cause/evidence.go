@@ -3,6 +3,8 @@
 package cause
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -18,58 +20,92 @@ type evidence struct {
 
 	members    int // 0 also for a kind that never has any
 	rebalances int // recent ones, if they still keep coming
+
+	measured []*lag.Partition
+	standing []*lag.Partition // the longest wait first
+	moving   []*lag.Partition // since the standing ones stopped
+	behind   []*lag.Partition // late, and not standing
+	keepUp   []*lag.Partition // neither standing nor behind
+	delay    time.Duration    // the worst
 }
 
-func (e *evidence) where(holds func(*lag.Partition) bool) []*lag.Partition {
-	var found []*lag.Partition
+func (e *evidence) sortPartitions() {
 	for i := range e.Partitions {
-		if e.Partitions[i].Measured() && holds(&e.Partitions[i]) {
-			found = append(found, &e.Partitions[i])
+		if p := &e.Partitions[i]; p.Measured() {
+			e.measured, e.delay = append(e.measured, p), max(e.delay, p.Delay)
 		}
 	}
-	return found
-}
-
-func (e *evidence) standing() []*lag.Partition {
-	return e.where(e.Standing)
-}
-
-// longestWait is the partition whose work has waited longest, or nil when none was measured.
-func (e *evidence) longestWait() *lag.Partition {
-	var worst *lag.Partition
-	for i := range e.Partitions {
-		if p := &e.Partitions[i]; p.Measured() && (worst == nil || p.Overdue > worst.Overdue) {
-			worst = p
+	for _, p := range e.measured {
+		switch {
+		case e.stands(p):
+			e.standing = append(e.standing, p)
+		case e.Late(p) && p.Delay >= share(alerts.BehindShare, e.delay):
+			e.behind = append(e.behind, p)
+		default:
+			e.keepUp = append(e.keepUp, p)
 		}
 	}
-	return worst
+	slices.SortStableFunc(e.standing, func(a, b *lag.Partition) int { return cmp.Compare(b.Overdue, a.Overdue) })
+	if len(e.standing) > 0 {
+		e.moving = where(e.measured, e.moves)
+	}
 }
 
-// moving returns the partitions that made a checkpoint well after the standing ones stopped:
-// when a consumer dies, its last commits all fall at about the same time. A partition of a live
-// group also counts if it has finished its work since then, and has had no more.
-func (e *evidence) moving() []*lag.Partition {
-	wait := e.longestWait().Overdue
-	return e.where(func(p *lag.Partition) bool {
-		if e.Standing(p) || p.Moved == 0 {
-			return false
-		}
-		ago := e.Now.Since(p.Moved)
-		return ago < wait/2 || (p.Window == 0 && e.members > 0 && ago <= wait+time.Second)
+// stands leaves out a partition that creeps: it was late long before this wait, which its pace explains.
+func (e *evidence) stands(p *lag.Partition) bool {
+	creeps := p.CommitRate > 0 && p.Overdue < share(alerts.MovedWithin, p.Delay) && !e.deserted() &&
+		(!e.found(alerts.CheckpointOverdue) || p.Overdue.Seconds()*p.CommitRate < alerts.CreepRecords)
+	return e.Standing(p) && !creeps
+}
+
+// moves also holds for a partition of a live group that has finished its work, and has had no more.
+func (e *evidence) moves(p *lag.Partition) bool {
+	wait, ago := e.standing[0].Overdue, e.Now.Since(p.Moved)
+	finished := p.Window == 0 && e.members > 0 && ago <= wait+time.Second
+	return !e.stands(p) && p.Moved != 0 && (ago < share(alerts.MovedWithin, wait) || finished)
+}
+
+// outlasted returns the partitions that went on keeping up for long after p stood, even if they have stopped since.
+func (e *evidence) outlasted(p *lag.Partition) []*lag.Partition {
+	return where(e.measured, func(other *lag.Partition) bool {
+		return other != p && other.Moved.Since(e.waitStart(p)) >= e.StallAfter && e.keptUp(other)
 	})
 }
 
-func (e *evidence) othersMove() bool { return len(e.moving()) > 0 }
+// keptUp reports whether the partition's last commit left no backlog.
+func (e *evidence) keptUp(p *lag.Partition) bool { return p.Delay-e.Now.Since(p.Moved) <= e.LateAfter }
+
+func (e *evidence) waitStart(p *lag.Partition) lag.Instant { return e.Now.Add(-p.Overdue) }
+
+// deserted reports whether the members that the group reads with have all gone.
+func (e *evidence) deserted() bool { return e.members == 0 && e.Seen.Membership.Joins(e.Group) }
 
 // allStand reports whether work waits and no partition moves.
-func (e *evidence) allStand() bool { return len(e.standing()) > 0 && !e.othersMove() }
-
-// heldUp reports whether work waits for longer than it should.
-func (e *evidence) heldUp() bool { return len(e.standing()) > 0 || e.Trend == alerts.FallingBehind }
+func (e *evidence) allStand() bool { return len(e.standing) > 0 && len(e.moving) == 0 }
 
 // commitsArrive reports whether the client commits a standing partition again, with the same offset.
 func (e *evidence) commitsArrive() bool {
-	return len(e.where(func(p *lag.Partition) bool {
-		return e.Standing(p) && p.LastCommit != 0 && e.Now.Since(p.LastCommit) < p.Overdue/2
-	})) > 0
+	return slices.ContainsFunc(e.standing, func(p *lag.Partition) bool {
+		return p.LastCommit != 0 && e.Now.Since(p.LastCommit) < share(alerts.MovedWithin, p.Overdue)
+	})
+}
+
+func (e *evidence) found(signals ...alerts.Signal) bool {
+	return slices.ContainsFunc(e.findings, func(f alerts.Finding) bool { return slices.Contains(signals, f.Signal) })
+}
+
+func where(partitions []*lag.Partition, holds func(*lag.Partition) bool) []*lag.Partition {
+	return slices.DeleteFunc(slices.Clone(partitions), func(p *lag.Partition) bool { return !holds(p) })
+}
+
+func all(partitions []*lag.Partition, holds func(*lag.Partition) bool) bool {
+	return !slices.ContainsFunc(partitions, func(p *lag.Partition) bool { return !holds(p) })
+}
+
+func heldBy(owner *lag.Owner) func(*lag.Partition) bool {
+	return func(p *lag.Partition) bool { return owner != nil && p.Owner != nil && *p.Owner == *owner }
+}
+
+func share(part float64, whole time.Duration) time.Duration {
+	return time.Duration(part * float64(whole))
 }

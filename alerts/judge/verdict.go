@@ -80,14 +80,14 @@ const (
 
 // stoppingCauses are those under which some work does not move at all.
 var stoppingCauses = []alerts.Cause{
-	alerts.CauseStopped, alerts.CauseNotCommitting, alerts.CauseStuckPartition, alerts.CauseStuckMember,
+	alerts.CauseStopped, alerts.CauseNotCommitting, alerts.CauseStuckPartition, alerts.CauseStuckMember, alerts.CauseCrashLoop,
 	alerts.CauseTaskFailed, alerts.CauseTaskPaused,
 }
 
 // Harm is the worst that is happening.
 func (v *Verdict) Harm() Harm {
 	switch {
-	case v.raises(alerts.RecordsLost):
+	case v.raises(alerts.RecordsLost), v.raises(alerts.OffsetsReset):
 		return LosingRecords
 	case v.raises(alerts.RetentionNear):
 		return AboutToLoseRecords

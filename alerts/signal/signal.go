@@ -38,7 +38,7 @@ type Memory struct {
 
 // signals has the most harmful first. Each gives a Finding at the level OK if it finds nothing.
 var signals = []func(*Subject) alerts.Finding{
-	recordsLost, checkpointOverdue, fallingBehind, lagInRecords, lagInSeconds, retentionNear,
+	offsetsReset, recordsLost, checkpointOverdue, fallingBehind, lagInRecords, lagInSeconds, retentionNear,
 	commitAhead, transactionOpen, offsetsExpiring, topicSilent, rebalanceStorm,
 }
 

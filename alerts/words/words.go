@@ -32,9 +32,9 @@ func Rate(perSecond float64) string {
 	n, unit := perSecond, "/s"
 	switch {
 	case n == 0:
-	case n*60 < 1:
+	case n*60 < 0.99:
 		n, unit = n*3600, "/h"
-	case n < 1:
+	case n < 0.99:
 		n, unit = n*60, "/min"
 	}
 	if n < 10 {

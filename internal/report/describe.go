@@ -155,7 +155,7 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 	}
 	out.Lost, out.Ahead, out.Skipped, out.Uncommitted = known(t.Lost), known(t.Ahead), &t.Skipped, t.Uncommitted
 	out.CheckpointAge = age(t.NewestCommit, s.LastSuccess)
-	out.Window = known(t.Waiting)
+	out.Window, out.Reset = known(t.Waiting), describeReset(&t.Progress)
 	return out
 }
 

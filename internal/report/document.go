@@ -166,6 +166,7 @@ type Topic struct {
 	WriteRate   *float64    `json:"written_records_per_second"`
 	CommitRate  *float64    `json:"committed_records_per_second"`
 	Skipped     *int64      `json:"skipped_records_total"`
+	Reset       *Reset      `json:"reset,omitempty"`
 	InFlight    *int64      `json:"in_flight_records,omitempty"`
 	MaxLag      *int64      `json:"max_lag"`
 	Headroom    *Seconds    `json:"retention_headroom_seconds"`

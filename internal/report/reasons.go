@@ -17,6 +17,7 @@ var alertNames = map[alerts.Signal]string{
 	alerts.LagSeconds:        "KafkaConsumerLagSeconds",
 	alerts.CheckpointOverdue: "KafkaConsumerCheckpointOverdue",
 	alerts.RecordsLost:       "KafkaConsumerRecordsLost",
+	alerts.OffsetsReset:      "KafkaConsumerOffsetsReset",
 	alerts.RetentionNear:     "KafkaConsumerNearRetention",
 	alerts.CommitAhead:       "KafkaConsumerCommitPastEnd",
 	alerts.TransactionOpen:   "KafkaTopicTransactionOpen",

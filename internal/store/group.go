@@ -36,6 +36,8 @@ type membership struct {
 	EmptySince  lag.Instant   `json:"empty_since,omitzero"`
 	Rebalances  int64         `json:"rebalances,omitzero"`
 	Recent      []lag.Instant `json:"recent,omitzero"`
+	Last        lag.Instant   `json:"last,omitzero"`
+	Turnovers   []lag.Instant `json:"turnovers,omitzero"`
 }
 
 func (s *membership) link(l *link, w *lag.Membership) {
@@ -47,6 +49,8 @@ func (s *membership) link(l *link, w *lag.Membership) {
 	keep(l, &s.EmptySince, &w.EmptySince)
 	keep(l, &s.Rebalances, &w.Rebalances)
 	keep(l, &s.Recent, &w.Recent)
+	keep(l, &s.Last, &w.Last)
+	keep(l, &s.Turnovers, &w.Turnovers)
 }
 
 type restore struct {

@@ -14,6 +14,7 @@ type measured struct {
 	Clocks     clocks      `json:"clocks,omitzero"`
 	Shares     []share     `json:"shares,omitzero"`
 	Flow       flow        `json:"flow,omitzero"`
+	Resets     resetWatch  `json:"resets,omitzero"`
 	Chart      chart       `json:"chart,omitzero"`
 }
 
@@ -23,6 +24,7 @@ func (s *measured) link(l *link, w *lag.Reader) {
 	s.Clocks.link(l, &w.Clocks)
 	keepEach(l, &s.Shares, &w.Shares, (*share).link)
 	s.Flow.link(l, &w.Flow)
+	s.Resets.link(l, &w.Resets)
 	s.Chart.link(l, &w.Chart)
 }
 

@@ -40,6 +40,7 @@ type alert struct {
 	Bound         int64         `json:"bound,omitzero"`
 	Auto          bool          `json:"auto,omitzero"`
 	Held          bool          `json:"held,omitzero"`
+	Readable      int64         `json:"readable,omitzero"`
 	Found         alerts.Level  `json:"found,omitzero"`
 	Firing        alerts.Level  `json:"firing,omitzero"`
 	WarnHeld      time.Duration `json:"warn_held,omitzero"`
@@ -59,6 +60,7 @@ func (s *alert) link(l *link, w *incident.Alert) {
 	keep(l, &s.Bound, &w.Bound)
 	keep(l, &s.Auto, &w.Auto)
 	keep(l, &s.Held, &w.Held)
+	keep(l, &s.Readable, &w.Readable)
 	keep(l, &s.Found, &w.Found)
 	keep(l, &s.Firing, &w.Firing)
 	keep(l, &s.WarnHeld, &w.WarnHeld)

@@ -38,17 +38,18 @@ type server struct {
 func (s *server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	for path, handler := range map[string]http.HandlerFunc{
-		"/{$}":              s.streamed(s.serveList),
-		"/group":            s.streamed(s.serveGroup),
-		"/api/v1/groups":    s.streamed(s.serveGroupsAPI),
-		"/incidents":        s.streamed(s.serveHistory),
-		"/incident":         s.streamed(s.serveIncident),
-		"/api/v1/incidents": s.streamed(s.serveIncidentsAPI),
-		"/runbook":          s.streamed(s.serveRunbook),
-		"/":                 s.streamed(s.serveNotFound),
-		"/healthz":          serveHealth,
-		"/-/healthy":        serveHealth,
-		"/-/ready":          s.serveReady,
+		"/{$}":                s.streamed(s.serveList),
+		"/group":              s.streamed(s.serveGroup),
+		"/api/v1/groups":      s.streamed(s.serveGroupsAPI),
+		"/incidents":          s.streamed(s.serveHistory),
+		"/incident":           s.streamed(s.serveIncident),
+		"/api/v1/incidents":   s.streamed(s.serveIncidentsAPI),
+		"/api/v1/offsets.csv": s.streamed(s.serveOffsets),
+		"/runbook":            s.streamed(s.serveRunbook),
+		"/":                   s.streamed(s.serveNotFound),
+		"/healthz":            serveHealth,
+		"/-/healthy":          serveHealth,
+		"/-/ready":            s.serveReady,
 	} {
 		mux.Handle("GET "+path, handler)
 	}

@@ -27,14 +27,24 @@ func TestHalfSpeedPages(t *testing.T) {
 	s.awaitTopic(l, alerts.CauseTooSlow, `written at \d+/s and checkpointed at \d+/s.*[23] would keep up`)
 }
 
-func TestHotPartition(t *testing.T) {
-	s := newScene(t, 3)
+func TestTwoHotKeys(t *testing.T) {
+	s := newScene(t, 6)
 	s.consume(s.twin, habits{})
 	s.consume(s.group, habits{perSecond: 50})
 	l := s.serve(quickBehind...)
-	s.produce(15, 15, 150)
+	s.produce(15, 15, 150, 15, 150, 15)
 	l.Await(s.finding(alerts.Behind, alerts.Page, alerts.CauseHotPartition), s.twinIsWell())
-	s.awaitTopic(l, alerts.CauseHotPartition, `Partition 2 .* (9|10)\.\d times as fast.*more members will not help`)
+	s.awaitTopic(l, alerts.CauseHotPartition, `partitions 2 and 4, .* (9|10)\.\d times as fast.*more members will not help`)
+}
+
+func TestOneMemberIsSlow(t *testing.T) {
+	s := newScene(t, 4)
+	s.consume(s.group, habits{})
+	s.consume(s.group, habits{perSecond: 20, options: []kgo.Opt{kgo.ClientID("slow")}})
+	l := s.serve(quickBehind...)
+	s.produce(60, 60, 60, 60)
+	l.Await(s.finding(alerts.Behind, alerts.Page, alerts.CauseSlowMember))
+	s.awaitTopic(l, alerts.CauseSlowMember, `Only member "slow-.* on partitions \d and \d`)
 }
 
 func TestCommitGoesRoundInCircles(t *testing.T) {

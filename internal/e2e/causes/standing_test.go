@@ -3,7 +3,6 @@ package causes
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,7 +29,7 @@ func TestFailingCommitsAndThenACrash(t *testing.T) {
 	sick.commitsFail.Store(true)
 	l.Await(s.finding(alerts.CheckpointOverdue, alerts.Page, alerts.CauseNotCommitting), s.twinIsWell(),
 		testbed.Present(prefix+"trend", "consumergroup", s.group, "trend", "stalled"))
-	s.awaitTopic(l, alerts.CauseNotCommitting, "1 member.*look alike")
+	s.awaitTopic(l, alerts.CauseNotCommitting, "1 member.*has hung, or its commits are failing")
 
 	sick.stop()
 	l.Await(s.finding(alerts.CheckpointOverdue, alerts.Page, alerts.CauseStopped), s.twinIsWell())
@@ -52,15 +51,13 @@ func TestPrintedCommandFreesAStuckGroup(t *testing.T) {
 	}
 
 	sick.stop()
-	// A real shell splits the command, and Kafka's own tool gets the words.
-	words, err := exec.Command("bash", "-c", `kafka-consumer-groups.sh() { printf '%s\0' "$@"; }; `+command).Output()
-	if err != nil {
-		t.Fatal(err)
+	l.Await(testbed.Is(0, prefix+"members", "consumergroup", s.group))
+	if again := s.awaitTopic(l, alerts.CauseStuckPartition, "keep the group stopped").Command; again != command {
+		t.Errorf("with the members gone, the command is %q", again)
 	}
-	args := strings.Split(strings.TrimSuffix(string(words), "\x00"), "\x00")
-	if out, err := s.kafka.RunJava(t.Context(), append([]string{"org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"}, args...)...); err != nil {
-		t.Fatal(out, err)
-	}
+	before := s.commits()
+	s.runTool("", command)
+	s.wantCommits(before[0], 18, before[2])
 	l.Await(testbed.Is(18, prefix+"current_offset", "consumergroup", s.group, "partition", "1"))
 	s.consume(s.group, poison)
 	l.Await(testbed.AtLeast(100, prefix+"current_offset", "consumergroup", s.group, "partition", "1"), testbed.Absent(prefix+"finding"))

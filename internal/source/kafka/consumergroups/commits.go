@@ -32,7 +32,12 @@ const (
 // topicOffsets is a group's committed offsets on one topic, by partition.
 type topicOffsets struct {
 	topic   string
-	offsets []int64
+	offsets []fetchedOffset
+}
+
+type fetchedOffset struct {
+	offset   int64
+	hasEpoch bool
 }
 
 // readCommits gives each group its offsets or an error.
@@ -113,7 +118,7 @@ func (k *Kind) fetchOne(ctx context.Context, c *kafka.Cycle, to conn.Route, q *g
 	for name, partitions := range reply.Blocks {
 		topic := topicReply{query: q, cycle: c, name: name}
 		for id, block := range partitions {
-			topic.take(id, block.Offset, block.Err)
+			topic.take(id, block.Offset, block.LeaderEpoch, block.Err)
 		}
 	}
 	q.endOffsets(reply.Err)
@@ -125,10 +130,10 @@ type topicReply struct {
 	query   *groupQuery
 	cycle   *kafka.Cycle
 	name    string
-	offsets []int64 // nil until a partition has a commit
+	offsets []fetchedOffset // nil until a partition has a commit
 }
 
-func (t *topicReply) take(partition int32, offset int64, code sarama.KError) {
+func (t *topicReply) take(partition int32, offset int64, leaderEpoch int32, code sarama.KError) {
 	if code != sarama.ErrNoError {
 		offset = lag.Unknown
 	} else if offset < 0 {
@@ -138,7 +143,7 @@ func (t *topicReply) take(partition int32, offset int64, code sarama.KError) {
 		t.offsets = t.query.offsetsOn(t.name, t.cycle)
 	}
 	if partition >= 0 && int(partition) < len(t.offsets) {
-		t.offsets[partition] = offset
+		t.offsets[partition] = fetchedOffset{offset, leaderEpoch >= 0}
 	}
 }
 
@@ -150,14 +155,14 @@ func (q *groupQuery) endOffsets(code sarama.KError) {
 
 // offsetsOn starts reporting the group on a topic, and returns its offsets there.
 // It returns nil if the topic is deleted, hidden or filtered out.
-func (q *groupQuery) offsetsOn(topic string, c *kafka.Cycle) []int64 {
+func (q *groupQuery) offsetsOn(topic string, c *kafka.Cycle) []fetchedOffset {
 	i, found := slices.BinarySearchFunc(q.offsets, topic, func(t topicOffsets, topic string) int { return strings.Compare(t.topic, topic) })
 	if !found {
 		log := c.Logs[topic]
 		if log == nil {
 			return nil
 		}
-		q.offsets = slices.Insert(q.offsets, i, topicOffsets{topic, slices.Repeat([]int64{lag.NoCommit}, len(log.Partitions))})
+		q.offsets = slices.Insert(q.offsets, i, topicOffsets{topic, slices.Repeat([]fetchedOffset{{offset: lag.NoCommit}}, len(log.Partitions))})
 	}
 	return q.offsets[i].offsets
 }

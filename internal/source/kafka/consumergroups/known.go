@@ -113,9 +113,9 @@ func (g *knownGroup) fill(q *groupQuery, c *kafka.Cycle) {
 func (g *knownGroup) setOffsets(topics []topicOffsets) {
 	for _, t := range topics {
 		commits := g.commits[t.topic]
-		for i, offset := range t.offsets {
-			if commits[i].Offset != offset {
-				commits[i].Offset, g.needsTimes = offset, true
+		for i, fetched := range t.offsets {
+			if commits[i].Fetched = fetched.hasEpoch; commits[i].Offset != fetched.offset {
+				commits[i].Offset, g.needsTimes = fetched.offset, true
 			}
 		}
 	}

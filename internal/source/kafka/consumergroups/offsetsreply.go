@@ -42,12 +42,11 @@ func (r *offsetsReply) deliver(queries map[string]*groupQuery, c *kafka.Cycle) e
 		for range in.CompactArrayLen() {
 			topic := topicReply{query: q, cycle: c, name: in.CompactString()}
 			for range in.CompactArrayLen() {
-				partition, offset := in.Int32(), in.Int64()
-				in.Int32()                // leader epoch
+				partition, offset, leaderEpoch := in.Int32(), in.Int64(), in.Int32()
 				in.CompactNullableBytes() // metadata
 				code := sarama.KError(in.Int16())
 				if kmsg.SkipTags(&in); in.Ok() {
-					topic.take(partition, offset, code)
+					topic.take(partition, offset, leaderEpoch, code)
 				}
 			}
 			kmsg.SkipTags(&in)

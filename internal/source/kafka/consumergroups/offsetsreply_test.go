@@ -46,7 +46,7 @@ func FuzzOffsetsReply(f *testing.F) {
 			return
 		}
 
-		want, fetched := []int64{lag.NoCommit, lag.NoCommit}, false
+		want, fetched := []fetchedOffset{{offset: lag.NoCommit}, {offset: lag.NoCommit}}, false
 		for _, g := range slices.DeleteFunc(theirs.Groups, func(g kmsg.OffsetFetchResponseGroup) bool { return g.Group != "g" }) {
 			fetched = g.ErrorCode == 0
 			for _, topic := range g.Topics {
@@ -54,9 +54,9 @@ func FuzzOffsetsReply(f *testing.F) {
 					switch {
 					case topic.Topic != "t" || p.Partition < 0 || p.Partition > 1:
 					case p.ErrorCode != 0:
-						want[p.Partition] = lag.Unknown
+						want[p.Partition] = fetchedOffset{lag.Unknown, p.LeaderEpoch >= 0}
 					case p.Offset >= 0:
-						want[p.Partition] = p.Offset
+						want[p.Partition] = fetchedOffset{p.Offset, p.LeaderEpoch >= 0}
 					}
 				}
 			}
