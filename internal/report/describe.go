@@ -136,6 +136,7 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 		Thresholds: describeThresholds(t.Limits),
 		Figures:    Figures{Lag: known(t.LagSum), Estimated: t.Estimated > 0},
 		Capacity:   describeCapacity(t.Capacity),
+		Habit:      describeHabit(&t.Limits), UsualWriteRate: rate(t.Usual.WriteRate), UsualDelay: seconds(cmp.Or(max(t.Limits.UsualDelay, t.Usual.Wait), lag.Unknown)),
 	}
 	if t.Rules != nil {
 		out.MutedUntil = instant(t.Rules.MutedUntil)

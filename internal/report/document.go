@@ -161,25 +161,28 @@ type Topic struct {
 	Progress
 	Diagnosis
 	Routing
-	UsualWait   *Seconds    `json:"usual_wait_seconds"`
-	Delay       *Seconds    `json:"delay_seconds"`
-	WriteRate   *float64    `json:"written_records_per_second"`
-	CommitRate  *float64    `json:"committed_records_per_second"`
-	Skipped     *int64      `json:"skipped_records_total"`
-	Reset       *Reset      `json:"reset,omitempty"`
-	InFlight    *int64      `json:"in_flight_records,omitempty"`
-	MaxLag      *int64      `json:"max_lag"`
-	Headroom    *Seconds    `json:"retention_headroom_seconds"`
-	Uncommitted int         `json:"uncommitted_partitions"`
-	Unmeasured  int         `json:"unmeasured_partitions"`
-	Unjudged    int         `json:"unjudged_partitions"`
-	Fallbacks   *int        `json:"event_time_fallback_partitions,omitempty"`
-	MovedOn     bool        `json:"moved_on"`
-	MaxVerdict  Verdict     `json:"max_verdict"`
-	MutedUntil  *time.Time  `json:"muted_until,omitempty"`
-	Thresholds  Thresholds  `json:"thresholds"`
-	Capacity    *Capacity   `json:"capacity,omitempty"`
-	Partitions  []Partition `json:"partitions,omitzero"` // by number
+	UsualWait      *Seconds    `json:"usual_wait_seconds"`
+	UsualDelay     *Seconds    `json:"usual_delay_seconds"`              // at this hour, with the wait
+	UsualWriteRate *float64    `json:"usual_written_records_per_second"` // at this hour
+	Habit          string      `json:"habit,omitempty"`                  // with the thresholds in force, as a sentence
+	Delay          *Seconds    `json:"delay_seconds"`
+	WriteRate      *float64    `json:"written_records_per_second"`
+	CommitRate     *float64    `json:"committed_records_per_second"`
+	Skipped        *int64      `json:"skipped_records_total"`
+	Reset          *Reset      `json:"reset,omitempty"`
+	InFlight       *int64      `json:"in_flight_records,omitempty"`
+	MaxLag         *int64      `json:"max_lag"`
+	Headroom       *Seconds    `json:"retention_headroom_seconds"`
+	Uncommitted    int         `json:"uncommitted_partitions"`
+	Unmeasured     int         `json:"unmeasured_partitions"`
+	Unjudged       int         `json:"unjudged_partitions"`
+	Fallbacks      *int        `json:"event_time_fallback_partitions,omitempty"`
+	MovedOn        bool        `json:"moved_on"`
+	MaxVerdict     Verdict     `json:"max_verdict"`
+	MutedUntil     *time.Time  `json:"muted_until,omitempty"`
+	Thresholds     Thresholds  `json:"thresholds"`
+	Capacity       *Capacity   `json:"capacity,omitempty"`
+	Partitions     []Partition `json:"partitions,omitzero"` // by number
 
 	snapshot *collector.Snapshot
 	group    *collector.Group

@@ -36,6 +36,9 @@ func explain(out *terminal, g *Group) {
 		if pace := pace(t); pace != "" {
 			out.paragraph("  pace: ", pace)
 		}
+		if t.Habit != "" && orZero(t.UsualDelay) > 0 {
+			out.paragraph("  habit: ", t.Habit)
+		}
 		explainNotes(out, notes)
 		for _, p := range partitions {
 			explainPartition(out, t, p)

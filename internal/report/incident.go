@@ -75,7 +75,24 @@ func (i *Incident) Title() string {
 
 // Lasted is how long the incident went on, or has gone on so far.
 func (i *Incident) Lasted(now time.Time) string {
-	return words.Duration(max(cmp.Or(orZero(i.To), now).Sub(i.From), 0).Truncate(time.Second))
+	span := max(cmp.Or(orZero(i.To), now).Sub(i.From), 0)
+	if span >= time.Minute {
+		span = span.Truncate(time.Minute)
+	}
+	return words.Duration(span)
+}
+
+// When gives its start and end to the minute, with a date once where they share it.
+func (i *Incident) When() string {
+	const layout = "2006-01-02 15:04"
+	switch from := i.From.Format(layout); {
+	case i.To == nil:
+		return "since " + from + " UTC"
+	case i.To.Format(time.DateOnly) == i.From.Format(time.DateOnly):
+		return from + " to " + i.To.Format("15:04 UTC")
+	default:
+		return from + " to " + i.To.Format(layout) + " UTC"
+	}
 }
 
 // GroupNames has each group once, the most delayed first.

@@ -17,7 +17,15 @@ type charts struct {
 	Written, Committed      string
 	Checkpoints, Rebalances string
 
+	UsualBacklog, UsualWritten string // areas, drawn behind the lines; empty until known
+
 	Summary string // for readers who cannot see the drawing
+}
+
+// usual is what is normal at this hour. Times are in seconds, and 0 is unknown.
+type usual struct {
+	wait, delay int64
+	written     float64 // a second
 }
 
 // vertex is a value at a time in Unix seconds.
@@ -34,23 +42,24 @@ type timeline struct {
 
 // newCharts draws the last two hours, or three usual waits if that is longer. Times are in seconds.
 // It returns nil if there is no history yet, or if nothing was written or waiting in all of it.
-func newCharts(points []lag.Point, presentBacklog *int64, now, usualWait int64) *charts {
+func newCharts(points []lag.Point, presentBacklog *int64, now int64, u usual) *charts {
 	const longestSpan = 2 * 3600
 	if len(points) == 0 || points[0].Unix >= now {
 		return nil
 	}
-	l := timeline{points: points, from: max(points[0].Unix, now-max(longestSpan, 3*usualWait)), to: now}
+	l := timeline{points: points, from: max(points[0].Unix, now-max(longestSpan, 3*u.wait)), to: now}
 	for len(l.points) > 1 && l.points[1].Unix <= l.from {
 		l.points = l.points[1:]
 	}
 
 	backlog := l.backlog(presentBacklog)
 	written := l.rate(func(p lag.Point) float32 { return p.Written }, 0)
-	committed := l.rate(func(p lag.Point) float32 { return p.Committed }, usualWait)
+	committed := l.rate(func(p lag.Point) float32 { return p.Committed }, u.wait)
 	if highest(backlog)+highest(written)+highest(committed) == 0 {
 		return nil
 	}
-	backlogTop, rateTop := roundUp(max(highest(backlog), 2)), roundUp(max(highest(written), highest(committed)))
+	usualBacklog := l.writtenWithin(u.delay, points)
+	backlogTop, rateTop := roundUp(max(highest(backlog), highest(usualBacklog), 2)), roundUp(max(highest(written), highest(committed), u.written))
 
 	c := &charts{
 		Times: timeTicks(l.from, l.to), BacklogScale: scaleTicks(backlogTop), RateScale: scaleTicks(rateTop),
@@ -60,7 +69,14 @@ func newCharts(points []lag.Point, presentBacklog *int64, now, usualWait int64) 
 		Summary: fmt.Sprintf("The backlog went from %s to %s records, and was %s at its highest",
 			words.Count(int64(backlog[0].value)), words.Count(int64(backlog[len(backlog)-1].value)), words.Count(int64(highest(backlog)))),
 	}
-	c.BacklogArea = c.Backlog + "V100H0Z"
+	const closeArea = "V100H0Z"
+	c.BacklogArea = c.Backlog + closeArea
+	if highest(usualBacklog) > 0 {
+		c.UsualBacklog = l.path(usualBacklog, backlogTop) + closeArea
+	}
+	if u.written > 0 {
+		c.UsualWritten = l.path([]vertex{{l.from, u.written}, {l.to, u.written}}, rateTop) + closeArea
+	}
 	return c
 }
 
@@ -74,6 +90,30 @@ func (l timeline) backlog(present *int64) []vertex {
 		line = append(line, vertex{l.to, float64(*present)})
 	}
 	return line
+}
+
+// writtenWithin is the backlog of a consumer that is always so many seconds late, so a line above it is later
+// than that. Before the history begins, the topic is taken to have been written at its mean rate.
+func (l timeline) writtenWithin(delay int64, history []lag.Point) (line []vertex) {
+	var total float64
+	for _, p := range history[1:] {
+		total += float64(p.Written)
+	}
+	began := history[0].Unix
+	until := func(at int64) float64 {
+		sum := total * float64(max(began-(at-delay), 0)) / float64(l.to-began)
+		for i, p := range history[1:] {
+			if before := history[i].Unix; p.Unix > before {
+				sum += float64(p.Written) * float64(max(min(p.Unix, at)-max(before, at-delay), 0)) / float64(p.Unix-before)
+			}
+		}
+		return sum
+	}
+	for _, p := range l.points {
+		line = append(line, vertex{p.Unix, until(p.Unix)})
+	}
+	// What was written since the last point is not known yet.
+	return append(line, vertex{l.to, line[len(line)-1].value})
 }
 
 // rate spreads each count over the time since the count before, so that a consumer that commits every

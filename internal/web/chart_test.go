@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/lagwatch/lagwatch/lag"
@@ -42,7 +43,7 @@ func TestCharts(t *testing.T) {
 			committed: "M0 100.0L50 100.0L50 100.0L250 100.0L250 100.0L1000 100.0", marks: " ", scales: "20 0.2",
 		},
 	} {
-		got := newCharts(c.points, c.present, c.now, c.usualWait)
+		got := newCharts(c.points, c.present, c.now, usual{wait: c.usualWait})
 		for _, pair := range [][2]string{
 			{got.Backlog, c.backlog}, {got.Written, c.written}, {got.Committed, c.committed},
 			{got.Checkpoints + " " + got.Rebalances, c.marks}, {got.BacklogScale[0].Label + " " + got.RateScale[0].Label, c.scales},
@@ -52,8 +53,21 @@ func TestCharts(t *testing.T) {
 			}
 		}
 	}
-	if newCharts(nil, nil, 5, 0) != nil || newCharts([]p{{Unix: 5, Backlog: 1}}, nil, 5, 0) != nil || newCharts([]p{{Unix: 1}}, nil, 5, 0) != nil {
+	if newCharts(nil, nil, 5, usual{}) != nil || newCharts([]p{{Unix: 5, Backlog: 1}}, nil, 5, usual{}) != nil || newCharts([]p{{Unix: 1}}, nil, 5, usual{}) != nil {
 		t.Error("a history with nothing in it is drawn")
+	}
+}
+
+func TestTheUsualBacklogIsWhatWasWrittenWithinTheUsualDelay(t *testing.T) {
+	points := []lag.Point{{Unix: 0}, {Unix: 60, Written: 60}, {Unix: 120, Written: 600}, {Unix: 180, Written: 60}}
+	for delay, want := range map[int64]string{
+		0:  "[{0 0} {60 0} {120 0} {180 0} {180 0}]",
+		30: "[{0 120} {60 30} {120 300} {180 30} {180 30}]",
+		90: "[{0 360} {60 180} {120 630} {180 360} {180 360}]",
+	} {
+		if got := fmt.Sprint(timeline{points, 0, 180}.writtenWithin(delay, points)); got != want {
+			t.Errorf("within %d s: got %s, want %s", delay, got, want)
+		}
 	}
 }
 
@@ -68,11 +82,11 @@ func TestChartsStayInTheirBox(t *testing.T) {
 			now += random.Int64N(1 << random.IntN(20))
 			points[i] = lag.Point{Unix: now, Backlog: size(), Written: size(), Committed: size()}
 		}
-		c := newCharts(points, nil, now+1+random.Int64N(1<<random.IntN(20)), random.Int64N(1<<random.IntN(18)))
+		c := newCharts(points, nil, now+1+random.Int64N(1<<random.IntN(20)), usual{random.Int64N(1 << random.IntN(18)), random.Int64N(1 << random.IntN(18)), float64(size())})
 		if c == nil {
 			continue
 		}
-		for _, v := range vertices.FindAllStringSubmatch(c.Backlog+c.Written+c.Committed, -1) {
+		for _, v := range vertices.FindAllStringSubmatch(strings.ReplaceAll(c.Backlog+c.Written+c.Committed+c.UsualBacklog+c.UsualWritten, "V100H0Z", ""), -1) {
 			x, errX := strconv.ParseFloat(v[1], 64)
 			y, errY := strconv.ParseFloat(v[2], 64)
 			if inside := x >= 0 && x <= 1000 && y >= 0 && y <= 100; errX != nil || errY != nil || !inside || len(c.Times) > 5 {

@@ -149,11 +149,14 @@ func (v *groupView) Topics() iter.Seq[*topicView] {
 // Charts is nil if there is nothing to draw.
 func (t *topicView) Charts() *charts {
 	points, now := t.History()
-	var usualWait float64
-	if t.UsualWait != nil {
-		usualWait = float64(*t.UsualWait)
+	return newCharts(points, t.Waiting, now.Unix(), usual{int64(orZero(t.UsualWait)), int64(orZero(t.UsualDelay)), orZero(t.UsualWriteRate)})
+}
+
+func orZero[T any](value *T) (zero T) {
+	if value == nil {
+		return zero
 	}
-	return newCharts(points, t.Waiting, now.Unix(), int64(usualWait))
+	return *value
 }
 
 func (t *topicView) RowCount() int { return t.Page.shown(t.PartitionCount(), partitionsShown) }

@@ -27,12 +27,13 @@ const defaultSince = "7d"
 // incidentView is one incident in a list of them.
 type incidentView struct {
 	*report.Incident
-	Page frame
+	Page  frame
+	Brief bool // the page tells the rest elsewhere
 }
 
 func (f frame) incidentViews(incidents []report.Incident) (views []incidentView) {
 	for i := range incidents {
-		views = append(views, incidentView{&incidents[i], f})
+		views = append(views, incidentView{Incident: &incidents[i], Page: f})
 	}
 	return views
 }
@@ -124,7 +125,7 @@ func (s *server) serveIncident(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	f.Title, f.APIURL = capital(incident.Title()), withQuery(f.Root+"api/v1/incidents", url.Values{"cluster": {incident.Cluster}, "since": {"30d"}})
-	v := oneIncidentView{f, incidentView{incident, f}, shorten(incident.Groups, hitGroupsShown)}
+	v := oneIncidentView{f, incidentView{Incident: incident, Page: f}, shorten(incident.Groups, hitGroupsShown)}
 	if given.Get("groups") == "all" {
 		v.Groups = shorten(incident.Groups, len(incident.Groups))
 	}

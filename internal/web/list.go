@@ -60,6 +60,9 @@ func (s *server) serveList(w http.ResponseWriter, r *http.Request) {
 		q.PerPage = 0
 		open := slices.DeleteFunc(index.Incidents(q, 0).Incidents, func(i report.Incident) bool { return !i.IsOpen() })
 		v.Open = shorten(v.incidentViews(open), leadingIncidents)
+		for i := range v.Open.Items {
+			v.Open.Items[i].Brief = !v.Open.Items[i].Shared // the group's row has the cause
+		}
 	}
 	render(w, http.StatusOK, "list.html", v)
 }

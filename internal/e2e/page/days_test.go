@@ -73,7 +73,7 @@ func TestSimulatedDaysShowTheirTrendCauseAndChart(t *testing.T) {
 	b.awaitText("(pages at 5m, learnt from checkpoints every", "Stuck partition.", "Too slow.", "Rebalancing.", "stalled", "falling behind", "catching up", "drains in", "steady")
 	b.look("days")
 
-	const drawn = `[...document.querySelectorAll(".chart path")].filter(p => p.getBBox().width > 0).map(p => p.getAttribute("class"))`
+	const drawn = `[...document.querySelectorAll(".chart path")].filter(p => p.getBBox().width > 0 && !p.matches(".usual")).map(p => p.getAttribute("class"))`
 	for group, texts := range map[string][]string{
 		"billing": {"Stuck partition", "Next step.", "--reset-offsets", "Members"}, "search-indexer": {"Too slow"}, "mailer": {"rebalances in the last 10 minutes"},
 		"warehouse-sync": {"drains in"}, "sessions": {"learnt from checkpoints every"},

@@ -25,7 +25,7 @@ func TestAnIncidentLeadsThePageAndThenJoinsTheHistory(t *testing.T) {
 	b.awaitText("Next step.", "paged at")
 
 	s.Commit(group, "late", 0, 30)
-	b.awaitText("closed", "lasted")
+	b.awaitText("lasted")
 	b.click(".back a")
 	b.wantNoText("Open incidents")
 	b.click(`#links [href*="incidents"]`)
@@ -40,7 +40,7 @@ func TestTheNightsHistoryCanBeReadOnEveryScreen(t *testing.T) {
 	base, b := serveSnapshots(t, s), startBrowser(t)
 	b.open(base)
 	await(b, incidentTitles, []string{"events", "cleaner"})
-	b.awaitText("and 112 more", "team data 40", "muted until "+s.LastSuccess.Add(2*time.Hour).UTC().Format(time.DateTime))
+	b.awaitText("and 112 more", "team data × 40", "muted until "+s.LastSuccess.Add(2*time.Hour).UTC().Format(time.DateTime))
 	b.lookOnBothScreens("open-incidents")
 
 	b.click(".incidents .name")
@@ -51,6 +51,7 @@ func TestTheNightsHistoryCanBeReadOnEveryScreen(t *testing.T) {
 
 	b.click(`#links [href*="incidents"]`)
 	await(b, incidentTitles, []string{"events", "cleaner", "mailer", "billing"})
+	await(b, `[...document.querySelectorAll(".incidents .verdict")].map(e => e.innerText)`, []string{"page", "page", "paged", "paged"})
 	b.lookOnBothScreens("history")
 	b.pick("payments")
 	await(b, incidentTitles, []string{"events", "billing"})
