@@ -38,6 +38,7 @@ const (
 	CauseOpenTransaction Cause = "open_transaction"
 	CauseNeverCommitted  Cause = "never_committed"
 	CauseCommitsLastRead Cause = "commits_last_read"
+	CauseUpstream        Cause = "upstream"
 	CauseRestoring       Cause = "restoring"
 	CauseTaskFailed      Cause = "task_failed"
 	CauseTaskPaused      Cause = "task_paused"

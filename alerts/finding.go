@@ -24,6 +24,7 @@ const (
 	OffsetsExpiring   Signal = "offsets_expiring"
 	Behind            Signal = "falling_behind"
 	TopicSilent       Signal = "topic_silent"
+	EndToEnd          Signal = "end_to_end"
 	RebalanceStorm    Signal = "rebalance_storm"
 	GroupMissing      Signal = "group_missing"
 )
@@ -77,7 +78,7 @@ func (f Finding) ThresholdText() string {
 	switch f.Signal {
 	case Lag:
 		return fmt.Sprintf("%ss at %s", f.Level, words.Count(f.Bound))
-	case LagSeconds, CheckpointOverdue, Behind, TopicSilent:
+	case LagSeconds, CheckpointOverdue, Behind, TopicSilent, EndToEnd:
 		return fmt.Sprintf("%ss at %s", f.Level, words.Duration(time.Duration(f.Bound)))
 	default:
 		return ""
@@ -123,6 +124,8 @@ func (f Finding) String() string {
 		return fmt.Sprintf("partition %d has fallen %s behind %s", f.Partition, span, limit)
 	case TopicSilent:
 		return fmt.Sprintf("nothing has been written to the topic for %s %s", span, limit)
+	case EndToEnd:
+		return fmt.Sprintf("records are %s late from the first stage of the pipeline to this one %s", span, limit)
 	case RebalanceStorm:
 		return fmt.Sprintf("the group rebalanced %s times in %s while work was held up", records, words.Duration(lag.RebalanceWindow))
 	case GroupMissing:

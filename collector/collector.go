@@ -29,6 +29,7 @@ type Collector struct {
 	settings atomic.Pointer[Settings]
 	latest   atomic.Pointer[Snapshot]
 	teacher  atomic.Pointer[Teacher]
+	peers    func() []*Snapshot
 
 	measuring sync.Mutex // guards the memory of these three
 	meter     lag.Meter
@@ -158,7 +159,7 @@ func (c *Collector) measure(ctx context.Context, settings *Settings, reading *la
 	c.measuring.Lock()
 	defer c.measuring.Unlock()
 	c.rulebook(settings)
-	cycle := cycle{settings, reading, &c.meter, &c.judge, &c.incidents, lag.At(settings.now())}
+	cycle := cycle{settings, reading, &c.meter, &c.judge, &c.incidents, c.peers, lag.At(settings.now())}
 	return cycle.run(lag.At(began), func(probes []lag.Probe) { c.source.Peek(ctx, probes) })
 }
 
@@ -166,7 +167,7 @@ func (c *Collector) measure(ctx context.Context, settings *Settings, reading *la
 func (c *Collector) afterFailure(err error, now time.Time) *Snapshot {
 	var snapshot Snapshot
 	if last := c.latest.Load(); last != nil {
-		snapshot.LastSuccess = last.LastSuccess
+		snapshot.LastSuccess, snapshot.Pipelines = last.LastSuccess, last.Pipelines
 		if c.failures < staleCycles && now.Sub(last.LastSuccess) < last.StaleAfter() {
 			snapshot = *last
 		}

@@ -20,6 +20,7 @@ type cycle struct {
 	meter     *lag.Meter
 	judge     *judge.Judge
 	incidents *incident.Tracker
+	peers     func() []*Snapshot // may be nil
 	now       lag.Instant
 }
 

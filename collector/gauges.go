@@ -49,6 +49,13 @@ var essentialGauges = []gauge[GroupTopic]{
 		func(t *GroupTopic) float64 { return seconds(t.MaxAge) }},
 	{groupPrefix + "max_checkpoint_overdue_seconds", "Checkpoint overdue of the worst partition.",
 		func(t *GroupTopic) float64 { return seconds(t.MaxOverdue) }},
+	{groupPrefix + "end_to_end_delay_seconds", "Its own delay, plus the worst among the stages that write the topic.",
+		func(t *GroupTopic) float64 {
+			if t.EndToEnd == nil {
+				return lag.Unknown
+			}
+			return seconds(*t.EndToEnd)
+		}},
 	{groupPrefix + "max_alert_level", "0 raises no alert, 1 warns at most, 2 may page.",
 		func(t *GroupTopic) float64 { return float64(t.Limits.Ceiling) }},
 	{groupPrefix + "fresh", "1 while no record is later than fresh_within. Absent where the default bound on max_lag_seconds tells the same.", fresh},
@@ -193,6 +200,9 @@ var healthGauges = []gauge[Snapshot]{
 }
 
 func fresh(t *GroupTopic) float64 {
+	if t.EndToEnd != nil { // never absent, or the rules would go by the group's own lag
+		return oneIf(*t.EndToEnd != lag.Unknown && *t.EndToEnd <= t.Rules.FreshWithin)
+	}
 	if t.Rules == nil || t.Rules.FreshWithin == alerts.DefaultFreshWithin || t.MaxAge == lag.Unknown || t.Unmeasured > 0 {
 		return lag.Unknown
 	}

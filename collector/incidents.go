@@ -26,6 +26,7 @@ func (c *cycle) trackIncidents(s *Snapshot) {
 		}
 		return c.settings.InHole != nil && c.settings.InHole(group, topic)
 	}
+	s.Pipelines = c.incidents.FollowPipelines(look, c.surroundings(s))
 	c.incidents.Observe(look)
 	for i := range s.Groups {
 		for j := range s.Groups[i].Topics {

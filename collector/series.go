@@ -30,6 +30,7 @@ func Gauges(snapshots ...*Snapshot) iter.Seq[*dto.MetricFamily] {
 		emit(b, logGauges, s.logs)
 		emit(b, groupGauges, s.groups)
 		s.emitGroupDetails(b)
+		s.emitOutputs(b)
 		emit(b, essentialGauges, s.readers)
 		s.emitExceptions(b)
 		emit(b, detailGauges, s.detailed)

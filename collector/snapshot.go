@@ -21,6 +21,7 @@ type Snapshot struct {
 	// These stand whether or not the source can be read.
 	Incidents []incident.Incident // pending and open, by id
 	History   []incident.Incident // closed, the oldest first
+	Pipelines *incident.Pipelines // nil if no group is known to write a topic; stale while Err is set
 	Watched   time.Duration       // for how long the cluster has been watched, across restarts
 
 	// Err is why the last cycle did not reach the source. The fields below

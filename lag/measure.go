@@ -23,7 +23,7 @@ func (m *Meter) measureGroup(g *GroupReading) *Group {
 	group := &Group{
 		Name: g.Name, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Members: g.Members, OffsetsExpire: g.OffsetsExpire,
 		MemberList: g.MemberList, Rebalances: seen.Membership.Rebalances, RecentRebalances: len(seen.Membership.Recent),
-		LeftToRestore: Unknown, Connector: g.Connector,
+		LeftToRestore: Unknown, Connector: g.Connector, Outputs: slices.Clone(seen.Outputs),
 	}
 	if g.LeftToRestore != nil {
 		group.LeftToRestore = *g.LeftToRestore

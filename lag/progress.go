@@ -19,6 +19,7 @@ type Group struct {
 	RecentRebalances int     // within RebalanceWindow
 	LeftToRestore    int64   // changelog records, for a Streams group
 	Connector        *Connector
+	Outputs          []KnownOutput
 }
 
 // Progress is what was measured of one group on one topic. Any number may be Unknown.
@@ -36,6 +37,7 @@ type Progress struct {
 	MaxLag, MaxWindow            int64
 	MaxAge, MaxOverdue, Headroom time.Duration
 	Delay                        time.Duration // needs them all
+	LeastDelay                   time.Duration // a lower bound on Delay, which needs none
 
 	Reset        *Reset // the last one, unless it was undone or is a week old
 	NewestCommit Instant

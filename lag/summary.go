@@ -20,6 +20,7 @@ func (t *Progress) summarise() {
 		t.Lost, t.ConfirmedLost = Sum(t.Lost, p.Lost()), Sum(t.ConfirmedLost, p.ConfirmedLost)
 		t.MaxLag, t.MaxWindow = max(t.MaxLag, p.Lag), max(t.MaxWindow, p.Window)
 		t.MaxAge, t.MaxOverdue, t.Headroom = max(t.MaxAge, p.Age), max(t.MaxOverdue, p.Overdue), Least(t.Headroom, p.Headroom)
+		t.LeastDelay = max(t.LeastDelay, p.Delay)
 		startsKnown, agesKnown, waitsKnown = startsKnown && p.Start >= 0, agesKnown && p.Age != Unknown, waitsKnown && p.KnownOverdue() != Unknown
 		if p.Estimated {
 			t.Estimated++

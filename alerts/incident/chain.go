@@ -19,11 +19,15 @@ type Stage struct {
 	WritesTo []Place
 	Delay    time.Duration // Unknown while it is unmeasured
 	AtFault  bool          // a finding of its own holds its work up
+	Leftover bool          // it is long dead or was replaced, and counts only where no other stage writes a topic
 
 	// Follow sets the rest.
 	Fed       bool          // another stage writes its topic
 	EndToEnd  time.Duration // its delay plus the worst before it; Unknown if a stage on the way is unmeasured
 	StarvedBy *Stage        // the earlier stage at fault that is furthest behind, if any
+
+	worstBefore *Stage  // StarvedBy, or else the earlier stage that is furthest behind
+	reader      *Reader // while its look is under way
 }
 
 // Pipelines holds the stages that write a topic, and those that read one that is written. It is never changed.
@@ -57,41 +61,49 @@ func Follow(stages []Stage) *Pipelines {
 		}
 	}
 
+	for topic, writers := range p.writers {
+		if slices.ContainsFunc(writers, func(s *Stage) bool { return !s.Leftover }) {
+			p.writers[topic] = slices.DeleteFunc(writers, func(s *Stage) bool { return s.Leftover })
+		}
+	}
+
 	w := walk{writers: p.writers, settled: map[Place]lateness{}}
 	for i := range stages {
 		s := &stages[i]
 		w.topics, w.stages = map[Place]lateness{}, map[*Stage]lateness{s: {}}
 		in := w.into(s.Place)
-		s.Fed, s.EndToEnd, s.StarvedBy = in.fed, in.after(s).delay, in.fault
+		s.Fed, s.EndToEnd, s.worstBefore, s.StarvedBy = in.worst != nil, in.after(s).delay, in.worst, nil
+		if s.Fed && in.worst.AtFault {
+			s.StarvedBy = in.worst
+		}
 	}
 	return p
 }
 
 // lateness is how late records are by the time that they reach a topic.
 type lateness struct {
-	fed   bool
 	delay time.Duration
-	fault *Stage
+	worst *Stage // nil if no stage writes the topic
 }
 
 func (l lateness) after(s *Stage) lateness {
-	out := lateness{true, time.Duration(lag.Sum(int64(l.delay), int64(s.Delay))), l.fault}
-	if s.AtFault {
-		out.fault = furthestBehind(l.fault, s)
-	}
-	return out
+	return lateness{time.Duration(lag.Sum(int64(l.delay), int64(s.Delay))), worse(l.worst, s)}
 }
 
-func (l lateness) worst(other lateness) lateness {
-	out := lateness{l.fed || other.fed, max(l.delay, other.delay), furthestBehind(l.fault, other.fault)}
+func (l lateness) merge(other lateness) lateness {
+	out := lateness{max(l.delay, other.delay), worse(l.worst, other.worst)}
 	if l.delay == lag.Unknown || other.delay == lag.Unknown {
 		out.delay = lag.Unknown
 	}
 	return out
 }
 
-func furthestBehind(a, b *Stage) *Stage {
-	if a == nil || (b != nil && b.Delay > a.Delay) {
+// worse picks the stage that is at fault, or else the one that is further behind. Either may be nil.
+func worse(a, b *Stage) *Stage {
+	switch {
+	case a == nil || b == nil:
+		return cmp.Or(a, b)
+	case b.AtFault && !a.AtFault, b.AtFault == a.AtFault && b.Delay > a.Delay:
 		return b
 	}
 	return a
@@ -120,7 +132,7 @@ func (w *walk) into(topic Place) lateness {
 	repeats := w.repeats
 	w.topics[topic] = l
 	for _, writer := range w.writers[topic] {
-		l = l.worst(w.through(writer))
+		l = l.merge(w.through(writer))
 	}
 	if w.topics[topic] = l; w.repeats == repeats {
 		w.settled[topic] = l

@@ -12,10 +12,11 @@ import (
 )
 
 // stagesOf reads "GROUP TOPIC SECONDS OUTPUT...", separated by commas. ? is unmeasured, and ! marks a stage at fault.
+// A group named old is a leftover.
 func stagesOf(text string) (stages []Stage) {
 	for line := range strings.SplitSeq(text, ",") {
 		f := strings.Fields(line)
-		s := Stage{Group: f[0], Place: Place{Topic: f[1]}, Delay: lag.Unknown, AtFault: strings.HasSuffix(f[2], "!")}
+		s := Stage{Group: f[0], Place: Place{Topic: f[1]}, Delay: lag.Unknown, AtFault: strings.HasSuffix(f[2], "!"), Leftover: f[0] == "old"}
 		if n, err := strconv.Atoi(strings.TrimSuffix(f[2], "!")); err == nil {
 			s.Delay = time.Duration(n) * time.Second
 		}
@@ -36,6 +37,8 @@ func TestDelaysAddUpAlongAChain(t *testing.T) {
 		"an unmeasured stage": {"a t1 ? t2, b t0 9! t2, c t2 1 t3, d t3 1", "- - ?<b ?<b"},
 		"a ring":              {"a t1 1 t2, b t2 10! t3, c t3 100 t1, d t1 1000", "111<b 111 111<b 1111<b"},
 		"its own topic":       {"a t 30! t, b t 1", "- 31<a"},
+		"a replaced writer":   {"old t1 9000! t2, a t1 1 t2, b t2 2", "- - 3"},
+		"a dead writer":       {"old t1 9000! t2, b t2 2", "- 9002<old"},
 		"Streams":             {"app in 1 r1 r2 out, app r1 10 r1 r2 out, app r2 20 r1 r2 out, b out 100", "- 11 21 121"},
 	} {
 		var got []string

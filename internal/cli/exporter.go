@@ -60,6 +60,7 @@ func newExporter(flags *config.Flags, watchers []*watcher, log *slog.Logger) *ex
 // start has the watcher collect until ctx ends or it is closed.
 func (e *exporter) start(ctx context.Context, w *watcher) {
 	ctx, w.cancel = context.WithCancel(ctx)
+	w.SeePeers(e.snapshots)
 	w.running.Go(func() {
 		if w.awaitHandover(); e.state == nil {
 			w.Run(ctx, e.notify)
