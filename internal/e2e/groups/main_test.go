@@ -1,5 +1,5 @@
 // Package groups holds what lagwatch reads about consumer, share and Streams groups against
-// a real broker and Kafka's own tools. The real Streams app needs LAGWATCH_HEAVY=1.
+// a real broker and Kafka's own tools. The real Streams app, and the longer runs of paced consumers, need LAGWATCH_HEAVY=1.
 package groups
 
 import (
@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/lagwatch/lagwatch/internal/source"
@@ -37,7 +38,7 @@ var broker = testbed.Share(testbed.Options{Proxied: true, MoreProxies: 1, Listen
 		"super.users":             "User:ANONYMOUS",
 		"sasl.enabled.mechanisms": "PLAIN",
 		"listener.name.login.plain.sasl.jaas.config": fmt.Sprintf(
-			`org.apache.kafka.common.security.plain.PlainLoginModule required user_lister=%[1]q user_partial=%[1]q user_outsider=%[1]q user_blind=%[1]q;`, password),
+			`org.apache.kafka.common.security.plain.PlainLoginModule required user_lister=%[1]q user_partial=%[1]q user_outsider=%[1]q user_blind=%[1]q user_forgetful=%[1]q;`, password),
 
 		"group.streams.initial.rebalance.delay.ms":  "0",
 		"group.streams.task.offset.interval.ms":     "500",
@@ -70,6 +71,26 @@ func newScene(t *testing.T, name string, partitions int32) *scene {
 	return s
 }
 
+func skipUnlessHeavy(t *testing.T, why string) {
+	if os.Getenv("LAGWATCH_HEAVY") != "1" {
+		t.Skip(why + "; use make frameworks")
+	}
+}
+
+// repeat calls step until the test ends, or until the returned function is called.
+func (s *scene) repeat(step func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(s.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ctx.Err() == nil {
+			step(ctx)
+		}
+	})
+	stop = func() { cancel(); running.Wait() }
+	s.t.Cleanup(stop)
+	return stop
+}
+
 func (s *scene) must(err error) {
 	s.t.Helper()
 	if err != nil {
@@ -100,8 +121,13 @@ func (s *scene) check(code int, words string, flags ...string) error {
 
 // expecting returns the flag for a config file that expects the groups.
 func (s *scene) expecting(groups ...string) string {
+	return s.config(fmt.Sprintf("expected_groups: [%s]\n", strings.Join(groups, ", ")))
+}
+
+// config returns the flag for a config file with the text.
+func (s *scene) config(text string) string {
 	path := filepath.Join(s.t.TempDir(), "lagwatch.yml")
-	s.must(os.WriteFile(path, fmt.Appendf(nil, "expected_groups: [%s]\n", strings.Join(groups, ", ")), 0o600))
+	s.must(os.WriteFile(path, []byte(text), 0o600))
 	return "--config.file=" + path
 }
 

@@ -3,9 +3,9 @@ package groups
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -19,8 +19,8 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
-// open returns a function that takes one reading of the scene, as a running exporter does.
-func (s *scene) open(options kafka.Options) func() *lag.Reading {
+// source is the scene's part of the cluster.
+func (s *scene) source(options kafka.Options) *kafka.Source {
 	own := source.Filter{Include: regexp.MustCompile("^" + s.name)}
 	if options.Servers == nil {
 		options.Servers = []string{s.kafka.Addr()}
@@ -28,6 +28,12 @@ func (s *scene) open(options kafka.Options) func() *lag.Reading {
 	from := kafka.New(options, kafka.Scope{Groups: own, Topics: own}, nil)
 	from.Add(consumergroups.New(from.Env()))
 	s.t.Cleanup(from.Close)
+	return from
+}
+
+// open returns a function that takes one reading of the scene, as a running exporter does.
+func (s *scene) open(options kafka.Options) func() *lag.Reading {
+	from := s.source(options)
 	return func() *lag.Reading {
 		ctx, cancel := context.WithTimeout(s.t.Context(), testbed.Patience)
 		defer cancel()
@@ -37,21 +43,21 @@ func (s *scene) open(options kafka.Options) func() *lag.Reading {
 	}
 }
 
-// writes checks the outputs of the scene's group, each given by its suffix, and that no other group has any.
-func (s *scene) writes(r *lag.Reading, suffixes ...string) error {
-	var got, want []string
-	for _, g := range r.Groups {
-		for _, output := range g.WritesTo {
-			got = append(got, g.Name+" > "+output.Topic)
+// writes wants the scene's group linked to the topics with these suffixes, and no other link.
+func (s *scene) writes(suffixes ...string) testbed.Want {
+	return func(m testbed.Metrics) error {
+		var got, want []string
+		for _, series := range m.Select(prefix + "output_topic_info") {
+			got = append(got, string(series.Metric["consumergroup"]+" > "+series.Metric["topic"]))
 		}
+		for _, suffix := range suffixes {
+			want = append(want, s.name+" > "+s.name+suffix)
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			return fmt.Errorf("got the edges %q, want %q", got, want)
+		}
+		return nil
 	}
-	for _, suffix := range suffixes {
-		want = append(want, s.name+" > "+s.name+suffix)
-	}
-	if !slices.Equal(got, want) {
-		return fmt.Errorf("got the edges %q, want %q", got, want)
-	}
-	return nil
 }
 
 // copyOnce is one run of an exactly-once copier, under a producer id of its own.
@@ -80,22 +86,31 @@ func TestTransactionalCopierIsLinkedToItsOutput(t *testing.T) {
 	s.Commit(s.name+"-plain", s.name, 0, 0)
 	s.Begin().Write(s.name+"-unrelated", 0, 1).SendOffset(s.name+"-plain", s.name, 0, 1).Abort()
 
-	read := s.open(kafka.Options{})
+	state := "--state.file=" + filepath.Join(t.TempDir(), "state")
+	l := s.serve(state)
 	s.copyOnce("copier-1", s.name+"-out")
-	testbed.Eventually(t, func() error { return s.writes(read(), "-out") })
+	l.Await(s.writes("-out"))
 
 	s.copyOnce("copier-2", s.name+"-out")
-	s.must(s.writes(read(), "-out"))
+	s.must(l.Await(is(2, "current_offset_sum", "consumergroup", s.name)).Check(s.writes("-out")))
 	s.copyOnce("copier-3", s.name+"-later")
-	testbed.Eventually(t, func() error { return s.writes(read(), "-later", "-out") })
+	l.Await(s.writes("-later", "-out"))
+	s.serve().Await(s.writes("-later", "-out"))
 
-	s.awaitFreshReading(func(r *lag.Reading) error { return s.writes(r, "-later", "-out") })
+	// Without Read, only the state file can tell.
+	l.Stop()
+	login := s.user("forgetful", named().Topics(s.name, s.name+"-out", s.name+"-later"), named().Groups(s.name))
+	s.serve(login...).Await(is(0, "lag_sum", "consumergroup", s.name), testbed.Present("kafka_topic_produced_records_total", "topic", s.name+"-later"), s.writes())
+	s.serve(append(login, state)...).Await(s.writes("-later", "-out"))
 }
 
-// awaitFreshReading waits until a lagwatch that has just started passes the check.
-func (s *scene) awaitFreshReading(check func(*lag.Reading) error) {
-	read := s.open(kafka.Options{})
-	testbed.Eventually(s.t, func() error { return check(read()) })
+func TestPooledProducerLinksNobody(t *testing.T) {
+	s := newScene(t, "pooled", 1)
+	s.CreateTopic(s.name+"-out", 1)
+	l := s.serve()
+	s.Begin().Write(s.name+"-out", 0, 1).SendOffset(s.name+"-a", s.name, 0, 0).SendOffset(s.name+"-b", s.name, 0, 0).Commit()
+	s.copyOnce("pooled-own", s.name+"-out")
+	l.Await(s.writes("-out"))
 }
 
 func TestStreamsAppIsLinkedToItsOutput(t *testing.T) {
@@ -105,19 +120,15 @@ func TestStreamsAppIsLinkedToItsOutput(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			s := newStreamsScene(t, "linked-"+mode)
 			s.CreateTopic(s.name+"-out", 1)
-			read := s.open(kafka.Options{})
+			l := s.serve()
 			for run := range int64(2) { // each has a state folder, and so a producer id, of its own
 				s.Write(s.name, 0, 10)
 				app := s.startStreams(mode)
-				testbed.Eventually(t, func() error {
-					r := read()
+				l.Await(func(m testbed.Metrics) error {
 					if run > 0 {
-						s.must(s.writes(r, want...))
+						s.must(m.Check(s.writes(want...)))
 					}
-					if len(r.Groups) == 0 || r.Groups[0].Commits[s.name] == nil || r.Groups[0].Commits[s.name][0].Offset != 10*(run+1) {
-						return fmt.Errorf("the app has not committed: %+v", r.Groups)
-					}
-					return s.writes(r, want...)
+					return m.Check(is(float64(10*(run+1)), "current_offset_sum", "topic", s.name), s.writes(want...))
 				})
 				s.must(app.stdin.Close())
 				app.Wait()
@@ -135,15 +146,16 @@ func TestProducerBehindAnOpenTransaction(t *testing.T) {
 	s.Commit(s.name, s.name, 1, 2)
 	described, err := s.Admin.DescribeTransactions(t.Context(), first.ID())
 	s.must(err)
-	s.awaitFreshReading(func(r *lag.Reading) error {
-		if got := r.Logs[s.name].OpenedBy; len(got) != 1 || got[1] != described[first.ID()].ProducerID {
+	read := s.open(kafka.Options{})
+	testbed.Eventually(t, func() error {
+		if got := read().Logs[s.name].OpenedBy; len(got) != 1 || got[1] != described[first.ID()].ProducerID {
 			return fmt.Errorf("got %v, want %+v", got, described)
 		}
 		return nil
 	})
 
 	s.user("blind", named().Topics(s.name), named().Groups(s.name))
-	read := s.open(kafka.Options{Servers: []string{s.kafka.ListenerAddr("LOGIN")},
+	read = s.open(kafka.Options{Servers: []string{s.kafka.ListenerAddr("LOGIN")},
 		Security: secure.Settings{SASL: &secure.SASL{Mechanism: "plain", Username: "blind", Password: password}}})
 	testbed.Eventually(t, func() error {
 		if r := read(); r.Logs[s.name] == nil || len(r.Groups) == 0 {
@@ -161,15 +173,7 @@ func TestProducerBehindAnOpenTransaction(t *testing.T) {
 
 func TestBusyTopicShowsNoTransaction(t *testing.T) {
 	s := newScene(t, "busy", 1)
-	ctx, stop := context.WithCancel(t.Context())
-	var writing sync.WaitGroup
-	defer writing.Wait()
-	defer stop()
-	writing.Go(func() {
-		for ctx.Err() == nil {
-			_ = s.Client.Write(ctx, s.name, 0, 1) // the ends below show that it works
-		}
-	})
+	s.repeat(func(ctx context.Context) { _ = s.Client.Write(ctx, s.name, 0, 1) }) // the ends below show that it works
 	read := s.open(kafka.Options{})
 	for ends := map[int64]bool{}; len(ends) < 30; {
 		p := read().Logs[s.name].Partitions[0]
@@ -199,7 +203,10 @@ func TestFindingEdgesTakesOneRequest(t *testing.T) {
 		if n > 1 {
 			t.Fatalf("%d requests in a cycle", n)
 		}
-		return s.writes(r, want...)
+		if len(r.Groups) != 1 || len(r.Groups[0].WritesTo) != len(want) {
+			return fmt.Errorf("got %+v", r.Groups)
+		}
+		return nil
 	})
 	if n, _ := requests(read()); n != 0 {
 		t.Errorf("%d requests although nothing was written", n)

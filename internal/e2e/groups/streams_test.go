@@ -23,9 +23,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the recorded replies in internal/source/kafka/consumergroups/testdata")
 
 func newStreamsScene(t *testing.T, name string) *scene {
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
-		t.Skip("runs a real Streams app; use make frameworks")
-	}
+	skipUnlessHeavy(t, "runs a real Streams app")
 	return newScene(t, name, 2)
 }
 
