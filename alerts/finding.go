@@ -66,7 +66,7 @@ func (f Finding) Threshold() float64 { return f.Signal.inUnit(f.Bound) }
 
 func (s Signal) inUnit(n int64) float64 {
 	switch s {
-	case Lag, RecordsLost, OffsetsReset, CommitAhead, RebalanceStorm, GroupMissing:
+	case Lag, RecordsLost, OffsetsReset, CommitAhead, RebalanceStorm, GroupMissing, BrokerFault:
 		return float64(n)
 	default:
 		return time.Duration(n).Seconds()
@@ -128,6 +128,11 @@ func (f Finding) String() string {
 		return fmt.Sprintf("records are %s late from the first stage of the pipeline to this one %s", span, limit)
 	case RebalanceStorm:
 		return fmt.Sprintf("the group rebalanced %s times in %s while work was held up", records, words.Duration(lag.RebalanceWindow))
+	case BrokerFault:
+		if f.Partition == NoPartition {
+			return "its partition of __consumer_offsets takes no commits"
+		}
+		return fmt.Sprintf("partition %d is offline or has too few replicas in sync", f.Partition)
 	case GroupMissing:
 		return "expected group is missing"
 	}

@@ -159,3 +159,24 @@ const (
 	HistoryIncidents = 2000
 	HistoryGroups    = 20_000 // on a topic each, in all incidents together
 )
+
+// Causes that groups share.
+const (
+	// ResumeWithin is how long a group gets, beyond its usual wait, to reconnect and rebalance once a shared cause has ended.
+	ResumeWithin = 2 * time.Minute
+
+	// A surge begins at SurgeFrom times the usual rate of writing, which no day's ups and downs reach within the hour, and ends below SurgeUntil.
+	SurgeFrom, SurgeUntil = 3, 2
+	LeastSurge            = 100       // waiting records; on a quiet topic, a handful is many times the usual
+	RateBeforeOver        = time.Hour // with no history, this stands in for the usual
+	FairShare             = 0.25      // of an even share of a surge, which most partitions must get
+	UsualPaceFrom         = 0.8       // of its usual pace, from which a group reads no slower than usual
+
+	// Groups have stalled together if TogetherFrom of them stop within TogetherWithin. Two may well be chance.
+	TogetherFrom   = 3
+	TogetherWithin = 2 * time.Minute
+	// Among many groups three may be chance too, so they must be TogetherShare of all with the same trait, or TogetherAlways in number.
+	TogetherShare  = 0.05
+	TogetherAlways = 50
+	MostOf         = 0.7 // of the groups that stopped, and of a broker's own, for it to be blamed
+)

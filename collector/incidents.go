@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (c *cycle) trackIncidents(s *Snapshot) {
 
 // look returns a look at nothing.
 func (s *Settings) look(now lag.Instant, book *alerts.Rulebook) *incident.Look {
-	return &incident.Look{Now: now, Interval: s.Interval, Book: book, WholeHistory: s.WholeHistory, Unseen: func(string, string) bool { return true }}
+	return &incident.Look{Now: now, Interval: s.Interval, Book: book, Sharded: s.Shard.Count > 1, WholeHistory: s.WholeHistory, Unseen: func(string, string) bool { return true }}
 }
 
 func (c *cycle) summaries(s *Snapshot) []incident.Summary {
@@ -62,6 +63,38 @@ func (c *cycle) summaries(s *Snapshot) []incident.Summary {
 		r.Findings, r.Routing = []alerts.Finding{m.Finding}, m.Routing
 		r.Diagnosis = alerts.Diagnosis{Cause: alerts.CauseUnknown, Evidence: "The group is expected, but missing.", NextStep: cause.MissingAdvice}
 		summaries = append(summaries, incident.Summary{Group: &lag.Group{Name: m.Name}, Readers: []incident.Reader{r}})
+	}
+	return append(summaries, c.hiddenByRefusal(s)...)
+}
+
+// hiddenByRefusal stands in for the groups that cannot be read because their partition of __consumer_offsets has a fault.
+func (c *cycle) hiddenByRefusal(s *Snapshot) (summaries []incident.Summary) {
+	add := func(g *lag.GroupReading) {
+		log := c.reading.OffsetsLog
+		if p, known := c.reading.OffsetsPartitionOf(g); !known || !log.Partitions[p].Offline() && !log.UnderMinISR(p) {
+			return
+		}
+		summary, topics := incident.Summary{Group: &lag.Group{Name: g.Name, Type: g.Type}}, []string{""}
+		if seen := c.meter.Groups[g.Name]; seen != nil {
+			topics = slices.Sorted(maps.Keys(seen.Readers))
+		}
+		for _, topic := range topics {
+			r := c.standIn(g.Name, topic)
+			r.Unmeasured, summary.Readers = 1, append(summary.Readers, r)
+		}
+		summaries = append(summaries, summary)
+	}
+	for _, u := range s.Unmeasured {
+		if g, listed := lag.FindGroup(c.reading.Groups, u.Name); listed && u.Reason == Failed {
+			add(g)
+		}
+	}
+	if c.reading.ListingError != nil {
+		for _, name := range slices.Sorted(maps.Keys(c.meter.Groups)) {
+			if _, listed := lag.FindGroup(c.reading.Groups, name); !listed {
+				add(&lag.GroupReading{Name: name, Type: c.meter.Groups[name].Type})
+			}
+		}
 	}
 	return summaries
 }

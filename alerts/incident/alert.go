@@ -25,7 +25,8 @@ type Alert struct {
 	WarnHeld, PageHeld time.Duration // for how long the finding has been at that level or above
 	Settled            time.Duration // for how long it has been below Firing
 
-	Folded bool // it belongs to the incident of a shared cause, and notifies nobody itself
+	Shared bool // it belongs to the incident of the group's shared cause
+	Folded bool // that incident's notices are sent in its place
 
 	// The words change seldom, since each change of a label is a new series.
 	Summary, ThresholdText, Basis string

@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -10,38 +11,84 @@ import (
 // assemble gathers the alerts into incidents, and opens and closes those as their alerts begin and end.
 func (t *Tracker) assemble() {
 	before, gathered := t.Active, t.gather()
-	t.Active = gathered[:0]
-	for i := range gathered {
-		in := &gathered[i]
-		t.carryOn(in, find(before, in.ID))
+	t.Active = make([]Incident, 0, len(gathered))
+	for _, id := range slices.Sorted(maps.Keys(gathered)) {
+		in, was := &gathered[id].Incident, find(before, id)
+		t.carryOn(in, was)
+		if c := gathered[id].cause; c != nil {
+			fold(in, c)
+			if was == nil || was.Cause != in.Cause {
+				was = new(Incident)
+			}
+			in.Notices = t.notices(in, c.Brokers != nil, was.Notices)
+		}
 		t.Active = append(t.Active, *in)
 	}
 	for i := range before {
-		if in := find(t.Active, before[i].ID); before[i].State == Open && (in == nil || in.State != Open) {
+		if before[i].State == Open && !t.isOpen(before[i].ID) {
 			t.close(before[i])
 		}
 	}
 }
 
-// gather returns, by id, an incident for each cause that has an alert now.
-func (t *Tracker) gather() []Incident {
-	var all []Incident
-	for name, g := range t.Groups {
-		var own []Hit
-		for _, tr := range g.Topics {
-			if len(tr.Alerts) > 0 {
-				own = append(own, tr.Hit)
-			}
+// gathering is an incident with only the groups that have an alert now.
+type gathering struct {
+	Incident
+	cause *Cause // nil unless some alert is shared
+	fresh bool   // the cause was found at this look
+}
+
+// gather returns the incidents that have an alert now, by id.
+func (t *Tracker) gather() map[string]*gathering {
+	all := map[string]*gathering{}
+	of := func(id string) *gathering {
+		if all[id] == nil {
+			all[id] = &gathering{Incident: Incident{ID: id}}
 		}
-		if len(own) > 0 {
+		return all[id]
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Groups)) {
+		g := t.Groups[name]
+		if own := g.hits(false); len(own) > 0 {
 			worst := slices.MaxFunc(own, func(a, b Hit) int {
 				return cmp.Or(cmp.Compare(a.Firing(), b.Firing()), cmp.Compare(a.found(), b.found()))
 			})
-			all = append(all, Incident{ID: ownID(name), Subject: name, Diagnosis: worst.Diagnosis, Groups: own})
+			in := of(ownID(name))
+			in.Subject, in.Shared, in.Diagnosis, in.Groups = name, false, worst.Diagnosis, append(in.Groups, own...)
+		}
+		if shared, c := g.hits(true), g.Cause; len(shared) > 0 {
+			in, fresh := of(c.ID), t.causes[c.ID] == c || len(c.Brokers) > 0 && t.outages[c.Brokers[0]] == c
+			if len(in.Groups) == 0 || in.Shared && fresh && !in.fresh {
+				in.Subject, in.Shared, in.Diagnosis, in.fresh = c.Subject, true, c.Diagnosis, fresh
+			}
+			in.cause, in.Groups = c, append(in.Groups, shared...)
 		}
 	}
-	slices.SortFunc(all, func(a, b Incident) int { return cmp.Compare(a.ID, b.ID) })
 	return all
+}
+
+// hits returns the group's topics with only their shared alerts, or only their own.
+func (g *Group) hits(shared bool) (hits []Hit) {
+	others := func(a Alert) bool { return (a.Shared && g.Cause != nil) != shared }
+	for i := range g.Topics {
+		h := g.Topics[i].Hit
+		if slices.ContainsFunc(h.Alerts, func(a Alert) bool { return !others(a) }) {
+			h.Alerts = slices.DeleteFunc(slices.Clone(h.Alerts), others)
+			h.Level = h.Firing()
+			hits = append(hits, h)
+		}
+	}
+	return hits
+}
+
+// fold marks the alerts that notices stand in for. An open transaction that only warns has one alert for its topic as it is.
+func fold(in *Incident, c *Cause) {
+	for i := range in.Groups {
+		for j := range in.Groups[i].Alerts {
+			a := &in.Groups[i].Alerts[j]
+			a.Folded = a.Shared && !c.OneReader && (a.Signal != alerts.TransactionOpen || !in.Paged.IsZero())
+		}
+	}
 }
 
 func (h *Hit) found() (level alerts.Level) {
@@ -70,8 +117,7 @@ func (t *Tracker) carryOn(in, before *Incident) {
 	}
 	if before != nil {
 		in.From, in.Paged, in.Groups = before.From, before.Paged, t.withPast(in, before.Groups)
-		if cause := in.Cause; cause == alerts.CauseCatchingUp || cause == alerts.CauseUnknown {
-			// The history must still say why it began.
+		if !in.Shared && in.onTheMend() { // the history must still say why it paged
 			in.Cause, in.Evidence, in.Since = before.Cause, before.Evidence, before.Since
 		}
 	}
@@ -89,7 +135,7 @@ func (t *Tracker) withPast(in *Incident, past []Hit) []Hit {
 		}
 		if i < len(in.Groups) && compareHits(all[i], was) == 0 {
 			all[i].Level, all[i].WorstDelay = max(all[i].Level, was.Level), max(all[i].WorstDelay, was.WorstDelay)
-		} else if was.Level != alerts.OK {
+		} else if was.Level != alerts.OK && !t.leftForOwnFault(in, &was) {
 			all = append(all, was.past())
 		}
 	}
@@ -97,4 +143,19 @@ func (t *Tracker) withPast(in *Incident, past []Hit) []Hit {
 		slices.SortFunc(all, compareHits)
 	}
 	return all
+}
+
+// leftForOwnFault tells a group that is no longer in a shared incident although it has not recovered.
+func (t *Tracker) leftForOwnFault(in *Incident, was *Hit) bool {
+	g := t.Groups[was.Group]
+	return in.Shared && g != nil && g.setApart
+}
+
+// onTheMend reports whether the present cause says less than the one before.
+func (in *Incident) onTheMend() bool {
+	return in.Cause == alerts.CauseCatchingUp || in.Cause == alerts.CauseUnknown || !slices.ContainsFunc(in.Groups, func(h Hit) bool {
+		return slices.ContainsFunc(h.Alerts, func(a Alert) bool {
+			return a.Found >= in.Level && !a.Held && (a.Firing >= in.Level || a.PageHeld >= alerts.Settle)
+		})
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -13,9 +12,16 @@ import (
 
 // Group is what is kept of a group in trouble.
 type Group struct {
-	Topics []Trouble // by name
+	Topics  []Trouble // by name
+	WasLate bool      // it had not recovered at the last look
 
-	now *Summary // of the look under way; nil if that lacks the group
+	Cause *Cause        // nil unless it is under a shared cause, or recovers from one
+	Apart time.Duration // for how long that cause has not accounted for it
+
+	// These belong to the look under way.
+	now      *Summary // nil if that lacks the group
+	fault    *fault
+	setApart bool // it has left its cause for a fault of its own
 }
 
 // Trouble is what is kept of a group on one topic, until alerts.TroubleRemembered after its last alert.
@@ -67,32 +73,34 @@ func (t *Tracker) advance(name string, g *Group) {
 		case r == nil:
 			continue // it was deleted
 		default:
-			tr.advance(r, t.elapsed)
+			tr.advance(r, g.Cause, t.elapsed)
 		}
 		if tr.Quiet = prolong(tr.Quiet, len(tr.Alerts) == 0, t.elapsed); tr.Quiet < alerts.TroubleRemembered {
 			kept = append(kept, *tr)
 		}
 	}
-	g.Topics, g.now = kept, nil
+	g.Topics, g.now, g.fault = kept, nil, nil
 }
 
 // madeUp tells a reader that stands in for a group with no measurement.
 func (r *Reader) madeUp() bool { return r.PartitionCount() == 0 }
 
-func (tr *Trouble) advance(r *Reader, elapsed time.Duration) {
+func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration) {
 	before := tr.Alerts // which published incidents share
 	if len(before) == 0 {
-		tr.Level, tr.WorstDelay = alerts.OK, lag.Unknown
+		tr.WorstDelay = lag.Unknown
 	}
 	tr.Alerts = slices.Clone(before)
 	for _, f := range r.Findings {
-		if tr.Alert(f.Signal) == nil {
+		if tr.Alert(f.Signal) == nil && (f.Signal != alerts.BrokerFault || shared != nil && shared.Brokers != nil) {
 			tr.Alerts = append(tr.Alerts, Alert{Finding: f})
 		}
 	}
 	for i := range tr.Alerts {
 		a := &tr.Alerts[i]
 		a.advance(r.Finding(a.Signal), r.Complete(), elapsed)
+		// An alert that has been sent as the group's own stays so, at that level.
+		a.Shared = shared != nil && follows(a.Signal) && (a.Shared || a.Firing < a.Found)
 		if r.Complete() || a.Found >= a.Firing {
 			a.decide(r.Rules, tr.said(a))
 		}
@@ -104,7 +112,7 @@ func (tr *Trouble) advance(r *Reader, elapsed time.Duration) {
 	}
 	tr.limit(r.Limits.Ceiling)
 
-	tr.Routing, tr.Level, tr.WorstDelay = r.Routing, max(tr.Level, tr.Firing()), max(tr.WorstDelay, r.Delay, r.MaxOverdue)
+	tr.Routing, tr.WorstDelay = r.Routing, max(tr.WorstDelay, r.Delay, r.MaxOverdue)
 	alike := func(a, b Alert) bool {
 		return a.Signal == b.Signal && a.Found == b.Found && a.Firing == b.Firing && a.Held == b.Held
 	}
@@ -137,7 +145,7 @@ func (tr *Trouble) limit(ceiling alerts.Level) {
 // word renews the words of each alert whose finding holds.
 func (tr *Trouble) word(r *Reader) {
 	d := &r.Diagnosis
-	tr.Diagnosis, tr.Advice, tr.wordsAge = *d, strings.TrimSpace(d.Evidence+" "+d.NextStep+" "+d.Command), 0
+	tr.Diagnosis, tr.Advice, tr.wordsAge = *d, advice(d), 0
 	who := fmt.Sprintf("Group %q", tr.Group)
 	if tr.Topic != "" {
 		who += " on " + tr.Topic
@@ -153,6 +161,6 @@ func (tr *Trouble) word(r *Reader) {
 			a.ThresholdText += ", learnt from " + a.Basis
 			learnt = " Learnt from " + a.Basis + "."
 		}
-		a.Summary = who + ": " + a.Finding.String() + "." + learnt + " Cause: " + string(d.Cause) + "."
+		a.Summary = clip(who + ": " + a.Finding.String() + "." + learnt + " Cause: " + string(d.Cause) + ".")
 	}
 }

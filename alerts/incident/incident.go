@@ -51,15 +51,6 @@ type Hit struct {
 	Advice    string // the diagnosis in one text, which changes seldom
 }
 
-// Notice is a shared incident's one alert for a team: for the groups that have the same labels.
-type Notice struct {
-	Routing alerts.Routing
-	Level   alerts.Level
-	Groups  int
-	Summary string
-	Advice  string
-}
-
 // GroupCount counts a group with several topics once.
 func (in *Incident) GroupCount() (n int) {
 	for i := range in.Groups {

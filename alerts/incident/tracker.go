@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -22,9 +23,23 @@ type Memory struct {
 type Tracker struct {
 	Memory
 
-	// These belong to the look under way.
+	members map[string][]lag.Owner // of each group, as last seen: a group that has crashed no longer tells its hosts
+	pass
+}
+
+// pass holds what belongs to the look under way.
+type pass struct {
 	look    *Look
 	elapsed time.Duration
+	seen    []*Group // those in trouble that the look has, in its order
+	faults  faults
+
+	// These are filled as they are needed.
+	causes      map[string]*Cause // by id
+	outages     map[int32]*Cause  // by broker
+	counts      map[string]int    // of groups, by incident
+	readers     map[string]int    // by topic
+	populations map[trait]int
 }
 
 // Look is what the stages before found in one cycle.
@@ -40,6 +55,7 @@ type Look struct {
 
 	// Unseen tells a group that could not be seen on a topic from one that is gone.
 	Unseen       func(group, topic string) bool
+	Sharded      bool // other exporters have other groups of the cluster
 	WholeHistory bool // no closed incident is forgotten
 }
 
@@ -57,23 +73,47 @@ type Reader struct {
 
 // Observe takes one look. Afterwards, Active and History are what to publish.
 func (t *Tracker) Observe(look *Look) {
-	t.look, t.elapsed = look, t.watchedSince(look)
+	t.pass = pass{look: look, elapsed: t.watchedSince(look), causes: map[string]*Cause{}, outages: map[int32]*Cause{}, counts: map[string]int{}}
 	t.Watched += t.elapsed
 	if t.Groups == nil {
 		t.Groups = map[string]*Group{}
+	}
+	if look.Reading != nil {
+		t.faults = findFaults(look.Reading)
+		t.noteMembers()
 	}
 
 	for i := range look.Groups {
 		t.take(&look.Groups[i])
 	}
+	t.explain()
+	for _, g := range t.seen {
+		g.WasLate = g.hasReader(func(r Reader) bool { return !r.Recovered })
+		t.tell(g)
+	}
 	for name, g := range t.Groups {
-		if t.advance(name, g); len(g.Topics) == 0 {
+		gone := g.now == nil && !look.Unseen(name, "")
+		if t.advance(name, g); len(g.Topics) == 0 && (gone || !g.WasLate && g.Cause == nil) {
 			delete(t.Groups, name)
 		}
 	}
 	t.assemble()
 	t.forget()
-	t.look = nil
+	t.pass = pass{}
+}
+
+func (t *Tracker) noteMembers() {
+	if t.members == nil {
+		t.members = map[string][]lag.Owner{}
+	}
+	for _, s := range t.look.Groups {
+		if len(s.MemberList) > 0 {
+			t.members[s.Name] = s.MemberList
+		}
+	}
+	if len(t.members) > len(t.look.Measured.Groups) {
+		maps.DeleteFunc(t.members, func(name string, _ []lag.Owner) bool { return t.look.Measured.Groups[name] == nil })
+	}
 }
 
 // watchedSince counts a gap between looks, or a step of the clock, as one interval.
@@ -93,15 +133,18 @@ func (t *Tracker) watchedSince(look *Look) time.Duration {
 
 // take notes the summary of a group that is in trouble, or was.
 func (t *Tracker) take(s *Summary) {
-	g := t.Groups[s.Name]
+	if len(s.Readers) == 0 {
+		return
+	}
+	g, fault := t.Groups[s.Name], t.markFaults(s)
 	if g == nil {
-		if !slices.ContainsFunc(s.Readers, func(r Reader) bool { return len(r.Findings) > 0 }) {
+		if fault == nil && !slices.ContainsFunc(s.Readers, Reader.unwell) {
 			return
 		}
 		g = new(Group)
 		t.Groups[s.Name] = g
 	}
-	g.now = s
+	g.now, g.fault, g.setApart, t.seen = s, fault, false, append(t.seen, g)
 }
 
 // Hit returns the trouble that a group has on a topic, or has lately had, or else nil. It is valid until the next look.

@@ -8,16 +8,20 @@ import (
 )
 
 func lagInRecords(s *Subject) alerts.Finding {
-	return atLeast(s, alerts.Lag, s.Limits.Lag, func(p *lag.Partition) int64 { return p.Lag })
+	f := atLeast(s, alerts.Lag, s.Limits.Lag, func(p *lag.Partition) int64 { return p.Lag })
+	f.Auto = s.Rules.Lag.At(f.Level) == alerts.Auto
+	return f
 }
 
 // lagInSeconds goes by timestamps. At auto, it ignores an old one on a record that lagwatch saw arrive just now.
 func lagInSeconds(s *Subject) alerts.Finding {
 	set := s.Rules.LagSeconds
-	return atLeast(s, alerts.LagSeconds, s.Limits.LagSeconds, func(p *lag.Partition) time.Duration {
+	f := atLeast(s, alerts.LagSeconds, s.Limits.LagSeconds, func(p *lag.Partition) time.Duration {
 		if onTime := !p.DelayAtLeast && !s.Late(p); onTime && s.Rules.Consumer.EventTime == nil && set.Judge(p.Age) == alerts.OK {
 			return 0
 		}
 		return p.Age
 	})
+	f.Auto = set.At(f.Level) == alerts.Auto
+	return f
 }

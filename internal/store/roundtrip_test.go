@@ -18,7 +18,7 @@ import (
 // notSaved matches the exported fields of the working memory that need not survive a restart.
 var notSaved = regexp.MustCompile(`\.Restored$|\.Readers\[\w+\]\.Topic$` +
 	// The first look gives these again.
-	`|\.Notices$|\.Groups\[\d\]\.(Alerts|Diagnosis|Advice)$|\.Finding\.(Partitions|Skipped)$`)
+	`|\.(Notices|Folded)$|\.Groups\[\d\]\.(Alerts|Diagnosis|Advice)$|\.Finding\.(Partitions|Skipped)$`)
 
 type fakeKeeper struct {
 	Measured *lag.Memory

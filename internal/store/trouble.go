@@ -9,11 +9,43 @@ import (
 
 // troubledGroup is what is stored of a group that has alerts, or lately had.
 type troubledGroup struct {
-	Topics []trouble `json:"topics,omitzero"`
+	Topics  []trouble     `json:"topics,omitzero"`
+	WasLate bool          `json:"was_late,omitzero"`
+	Cause   *sharedCause  `json:"cause,omitzero"`
+	Apart   time.Duration `json:"apart,omitzero"`
 }
 
 func (s *troubledGroup) link(l *link, w *incident.Group) {
 	keepEach(l, &s.Topics, &w.Topics, (*trouble).link)
+	keep(l, &s.WasLate, &w.WasLate)
+	keep(l, &s.Apart, &w.Apart)
+	switch {
+	case l.saving && w.Cause != nil:
+		s.Cause = new(sharedCause)
+	case s.Cause != nil:
+		w.Cause = new(incident.Cause)
+	default:
+		return
+	}
+	s.Cause.link(l, w.Cause)
+}
+
+type sharedCause struct {
+	ID        string    `json:"id,omitzero"`
+	Subject   string    `json:"subject,omitzero"`
+	Diagnosis diagnosis `json:"diagnosis,omitzero"`
+	Brokers   []int32   `json:"brokers,omitzero"`
+	UsualRate float64   `json:"usual_rate,omitzero"`
+	OneReader bool      `json:"one_reader,omitzero"`
+}
+
+func (s *sharedCause) link(l *link, w *incident.Cause) {
+	keep(l, &s.ID, &w.ID)
+	keep(l, &s.Subject, &w.Subject)
+	s.Diagnosis.link(l, &w.Diagnosis)
+	keep(l, &s.Brokers, &w.Brokers)
+	keep(l, &s.UsualRate, &w.UsualRate)
+	keep(l, &s.OneReader, &w.OneReader)
 }
 
 type trouble struct {
@@ -46,7 +78,7 @@ type alert struct {
 	WarnHeld      time.Duration `json:"warn_held,omitzero"`
 	PageHeld      time.Duration `json:"page_held,omitzero"`
 	Settled       time.Duration `json:"settled,omitzero"`
-	Folded        bool          `json:"folded,omitzero"`
+	Shared        bool          `json:"shared,omitzero"`
 	Summary       string        `json:"summary,omitzero"`
 	ThresholdText string        `json:"threshold_text,omitzero"`
 	Basis         string        `json:"basis,omitzero"`
@@ -66,7 +98,7 @@ func (s *alert) link(l *link, w *incident.Alert) {
 	keep(l, &s.WarnHeld, &w.WarnHeld)
 	keep(l, &s.PageHeld, &w.PageHeld)
 	keep(l, &s.Settled, &w.Settled)
-	keep(l, &s.Folded, &w.Folded)
+	keep(l, &s.Shared, &w.Shared)
 	keep(l, &s.Summary, &w.Summary)
 	keep(l, &s.ThresholdText, &w.ThresholdText)
 	keep(l, &s.Basis, &w.Basis)

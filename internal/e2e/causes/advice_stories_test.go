@@ -119,7 +119,7 @@ func TestAdviceFollowsTheEndOfAFlood(t *testing.T) {
 	s := healthy(t, 6, 1)
 	s.each(func(p *scriptedPartition) { p.writeRate = 100 })
 	s.run(40 * time.Minute)
-	s.says(alerts.CauseTooSlow, "Add members", "")
+	s.says(alerts.CauseTrafficSurge, "add consumers", "")
 	s.each(func(p *scriptedPartition) { p.writeRate = 10 })
 	for range 20 {
 		s.run(look)

@@ -1,0 +1,129 @@
+package incident
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
+	"github.com/lagwatch/lagwatch/lag"
+)
+
+// This file has the causes that come from a topic's producers.
+
+func (t *Tracker) openTransaction(g *Group) explanation {
+	for _, r := range g.now.Readers {
+		if r.Diagnosis.Cause != alerts.CauseOpenTransaction {
+			continue
+		}
+		if id := string(alerts.CauseOpenTransaction) + ":" + r.Topic; g.mayJoin(id) {
+			return explanation{t.cause(id, func() Cause { return t.describeTransaction(r) }), t.broken(g)}
+		}
+	}
+	return explanation{}
+}
+
+func (t *Tracker) describeTransaction(r Reader) Cause {
+	var partition int32
+	var longest time.Duration
+	histories := t.look.Measured.Topics[r.Topic].Partitions
+	for i := range histories {
+		if held := histories[i].OpenTransaction(t.look.Now); held > longest {
+			partition, longest = int32(i), held
+		}
+	}
+	c, whose := Cause{Subject: "topic " + r.Topic, Diagnosis: r.Diagnosis, OneReader: t.oneReader(r.Topic)}, ""
+	if producer, known := t.look.Reading.Logs[r.Topic].OpenedBy[partition]; known {
+		c.Subject, whose = fmt.Sprintf("%s, producer %d", c.Subject, producer), fmt.Sprintf(" of producer %d", producer)
+	}
+	c.Evidence = fmt.Sprintf("An open transaction%s has held partition %d of %s back for %s, and read_committed consumers cannot get past it.",
+		whose, partition, r.Topic, words.Duration(longest))
+	return c
+}
+
+// trafficSurge explains a group whose backlog was written at several times the usual rate, and that reads as fast as usual.
+func (t *Tracker) trafficSurge(g *Group) explanation {
+	for _, r := range g.now.Readers {
+		if !r.unwell() || r.Waiting < alerts.LeastSurge {
+			continue
+		}
+		id, topic := string(alerts.CauseTrafficSurge)+":"+r.Topic, t.look.Measured.Topics[r.Topic]
+		if !g.mayJoin(id) {
+			continue
+		}
+		span := max(r.Delay, r.MaxOverdue, 0) + t.look.Interval
+		rate, usual, factor := topic.Total.WriteRate(span, t.look.Now), r.Usual.WriteRate, float64(alerts.SurgeFrom)
+		if g.Cause != nil {
+			usual, factor = g.Cause.UsualRate, alerts.SurgeUntil
+		} else if usual == lag.Unknown {
+			usual = rateBefore(&topic.Total, span, t.look.Now)
+		}
+		if usual <= 0 || rate < factor*usual || g.Cause == nil && !widelyWritten(topic, span, t.look.Now) {
+			continue
+		}
+		lateBefore := g.Cause == nil && g.hasAlert(func(a *Alert) bool { return a.ownLateness() && a.WarnHeld > alerts.TogetherWithin })
+		c := t.cause(id, func() Cause { return t.describeSurge(r, rate, usual) })
+		return explanation{c, lateBefore || t.readsSlower(g, r, usual) || t.broken(g)}
+	}
+	return explanation{}
+}
+
+// rateBefore is the rate of writing before the span that ends now, or 0. The surge began a little earlier than the
+// backlog that it has left, so the rate is taken from further back where the samples allow.
+func rateBefore(log *lag.LogHistory, span time.Duration, now lag.Instant) float64 {
+	if len(log.Samples) == 0 {
+		return 0
+	}
+	first, began := log.Samples[0].First, now.Add(-span)
+	until := max(began.Add(-span), first+(began-first)/2)
+	from := max(first, until.Add(-alerts.RateBeforeOver))
+	if until <= from {
+		return 0
+	}
+	return (log.WrittenSince(from) - log.WrittenSince(until)) / until.Since(from).Seconds()
+}
+
+// widelyWritten reports whether most partitions get a fair part of the records. If only a few do, those are hot.
+func widelyWritten(topic *lag.TopicMemory, span time.Duration, now lag.Instant) bool {
+	even, fair := topic.Total.WriteRate(span, now)/float64(len(topic.Partitions)), 0
+	for i := range topic.Partitions {
+		if topic.Partitions[i].WriteRate(span, now) >= alerts.FairShare*even {
+			fair++
+		}
+	}
+	return 2*fair > len(topic.Partitions)
+}
+
+// readsSlower takes the usual rate of writing for the usual pace, since a healthy group reads what is written.
+func (t *Tracker) readsSlower(g *Group, r Reader, usual float64) bool {
+	mean := t.look.Measured.Groups[g.now.Name].Readers[r.Topic].Flow.ReadMean
+	return r.CommitRate != lag.Unknown && max(r.CommitRate, mean) < alerts.UsualPaceFrom*usual
+}
+
+func (t *Tracker) describeSurge(r Reader, rate, usual float64) Cause {
+	c := Cause{Subject: "topic " + r.Topic, UsualRate: usual, OneReader: t.oneReader(r.Topic)}
+	c.Cause = alerts.CauseTrafficSurge
+	c.Evidence = fmt.Sprintf("Topic %s was written at %s, %.0f times its usual %s, and is read no slower than usual.",
+		r.Topic, words.Rate(rate), rate/usual, words.Rate(usual))
+	c.NextStep = "Ask the owner of its producers whether the surge is meant, and when it ends. If it is to last, add consumers."
+	if r.WriteRate != lag.Unknown && r.WriteRate < alerts.SurgeUntil*usual {
+		c.NextStep = "The surge has ended. Let the backlog drain."
+	}
+	return c
+}
+
+func (t *Tracker) oneReader(topic string) bool {
+	if t.look.Sharded {
+		return false
+	}
+	if t.readers == nil {
+		t.readers = map[string]int{}
+		for s := range slices.Values(t.look.Groups) {
+			for _, r := range s.Readers {
+				t.readers[r.Topic]++
+			}
+		}
+	}
+	return t.readers[topic] == 1
+}
