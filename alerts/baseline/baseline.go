@@ -56,7 +56,7 @@ func (b *Baseline) Observe(t *lag.Measurement, rules *alerts.Rules) Usual {
 		stood, delay = max(stood, t.Stood(&t.Partitions[i])), max(delay, t.Partitions[i].Delay)
 	}
 	b.Hours.turn(t)
-	if muted := !rules.MutedUntil.IsZero(); t.Elapsed == 0 || t.Unmeasured > 0 || muted {
+	if maintenance := !rules.Until.IsZero(); t.Elapsed == 0 || t.Unmeasured > 0 || maintenance {
 		b.miss(t, stood)
 		b.Left = min(b.Left, max(0, delay-stood))
 	} else {

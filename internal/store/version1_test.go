@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -126,8 +127,11 @@ func editFields(t *testing.T, lines []byte, edit func(path string, value any) an
 	return edited.Bytes()
 }
 
-// leftInFormat1 matches what format 1 learnt, and what it has twice and is read from the other place.
-var leftInFormat1 = regexp.MustCompile(`trend\.(waits\..*|usual_delay|write_mean|checkpoints\.written|partitions\.(commit|start|seen|moved_at|waits))$`)
+var leftInFormat1 = regexp.MustCompile(strings.Join([]string{
+	`\.(waits\..*|usual_delay)$`,              // what it learnt
+	`\.(course\..*|behind_since|trouble_at)$`, // the workings of its own verdicts
+	`trend\.(write_mean|checkpoints\.written|partitions\.(commit|start|seen|moved_at|waits))$`, // what it has twice
+}, "|"))
 
 // A field is read if taking it out of the file changes what is loaded.
 func TestTheFileOfTheReleaseOpensWhole(t *testing.T) {
