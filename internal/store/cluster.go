@@ -73,6 +73,7 @@ func From(keeper Keeper) func(io.Writer) error {
 			if err != nil {
 				return
 			}
+			l.columns = l.columns[:0]
 			keeper.WithMemory(func(measured *lag.Memory, judged judge.Memory) {
 				err = encoder.Encode(lineOf(memory{measured, judged}))
 			})

@@ -18,7 +18,21 @@ type link struct {
 	rows    int     // when saving
 	hasMore bool    // when loading: some column had a value for this row
 
-	unpacked []lag.Clock // reused from reader to reader
+	// These are reused, since a save's garbage would raise the peak of memory.
+	unpacked []lag.Clock
+	points   []lag.Point
+	columns  []byte // the room for one line's columns
+}
+
+// newColumn has room for a table's rows, unless their differences are large.
+func (l *link) newColumn() column {
+	size := 4*l.rows + binary.MaxVarintLen64
+	if cap(l.columns)-len(l.columns) < size {
+		l.columns = make([]byte, 0, 2*cap(l.columns)+size)
+	}
+	start := len(l.columns)
+	l.columns = l.columns[:start+size]
+	return l.columns[start : start : start+size]
 }
 
 // keep links one field.
@@ -70,7 +84,7 @@ func keepRows[W any](l *link, working *[]W, linkRow func(*link, *W)) {
 func cell[N ~int | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32](l *link, c *column, working *N) {
 	if l.column == len(l.above) {
 		if l.above = append(l.above, 0); l.saving {
-			*c = make(column, 0, 2*l.rows+binary.MaxVarintLen64)
+			*c = l.newColumn()
 		}
 	}
 	above := &l.above[l.column]

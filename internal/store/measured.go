@@ -200,12 +200,12 @@ type chart struct {
 }
 
 func (s *chart) link(l *link, w *lag.Chart) {
-	var rows []lag.Point
-	if l.saving {
-		rows = append(slices.Clip(w.Points), w.Next)
+	if l.points = l.points[:0]; l.saving {
+		l.points = append(append(l.points, w.Points...), w.Next)
 	}
-	if keepRows(l, &rows, s.linkRow); !l.saving && len(rows) > 0 {
-		w.Points, w.Next = slices.Clone(rows[:len(rows)-1]), rows[len(rows)-1]
+	if keepRows(l, &l.points, s.linkRow); !l.saving && len(l.points) > 0 {
+		last := len(l.points) - 1
+		w.Points, w.Next = slices.Clone(l.points[:last]), l.points[last]
 	}
 }
 
