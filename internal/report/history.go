@@ -49,9 +49,11 @@ func (x *Index) Incident(cluster, id string, at time.Time) (found *Incident) {
 
 func (x *Index) findIncidents() (all []Incident) {
 	for _, s := range x.snapshots {
+		resets := findResets(s)
 		for _, some := range [][]incident.Incident{s.Incidents, s.History} {
 			for i := range some {
 				all = append(all, DescribeIncident(s.Cluster, &some[i]))
+				all[len(all)-1].addResets(resets)
 			}
 		}
 	}

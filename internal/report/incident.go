@@ -36,6 +36,7 @@ type IncidentGroup struct {
 	Labels     map[string]string `json:"labels"`
 	WorstDelay *Seconds          `json:"worst_delay_seconds"`
 	Recovered  bool              `json:"recovered,omitempty"` // while the incident goes on
+	Reset      *Reset            `json:"reset,omitempty"`     // if its commits were moved in the incident, and can still be put back
 }
 
 // DescribeIncident gives an incident of a cluster the shape of the JSON.
@@ -47,7 +48,9 @@ func DescribeIncident(cluster string, in *incident.Incident) Incident {
 	}
 	for i := range in.Groups {
 		hit := &in.Groups[i]
-		out.Groups[i] = IncidentGroup{hit.Group, hit.Topic, hit.Routing.Labels, seconds(hit.WorstDelay), in.State != incident.Closed && len(hit.Alerts) == 0}
+		out.Groups[i] = IncidentGroup{
+			Group: hit.Group, Topic: hit.Topic, Labels: hit.Routing.Labels, WorstDelay: seconds(hit.WorstDelay), Recovered: in.State != incident.Closed && len(hit.Alerts) == 0,
+		}
 		if hit.Routing.Labels == nil {
 			out.Groups[i].Labels = map[string]string{}
 		}

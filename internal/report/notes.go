@@ -27,7 +27,7 @@ func (t *Topic) Notes() []string {
 		notes = append(notes, "the consumer was reset past "+words.Records(n)+" that retention deleted unread")
 	}
 	if t.Reset != nil {
-		notes = append(notes, t.Reset.note())
+		notes = append(notes, t.Reset.Sentence())
 	}
 	if n := orZero(t.InFlight); n > 0 {
 		notes = append(notes, "a batch of "+words.Records(n)+" is in flight, and a crash would repeat it")

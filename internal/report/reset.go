@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts/words"
+	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -41,7 +42,31 @@ func describeReset(t *lag.Progress) *Reset {
 	return r
 }
 
-func (r *Reset) note() string {
+// findResets has each reset that can be undone, by group and topic.
+func findResets(s *collector.Snapshot) map[[2]string]*Reset {
+	resets := map[[2]string]*Reset{}
+	for i := range s.Groups {
+		for j := range s.Groups[i].Topics {
+			if t := &s.Groups[i].Topics[j]; t.Reset != nil {
+				resets[[2]string{s.Groups[i].Name, t.Topic}] = describeReset(&lag.Progress{Reset: t.Reset, Partitions: t.Unpacked()})
+			}
+		}
+	}
+	return resets
+}
+
+// addResets takes those that came while the incident lasted, or were still news when it began.
+func (i *Incident) addResets(resets map[[2]string]*Reset) {
+	for j := range i.Groups {
+		g := &i.Groups[j]
+		if r := resets[[2]string{g.Group, g.Topic}]; r != nil && i.From.Sub(r.At) < lag.ResetNotice && (i.To == nil || !r.At.After(*i.To)) {
+			g.Reset = r
+		}
+	}
+}
+
+// Sentence says when it was, and how many records it skips or repeats.
+func (r *Reset) Sentence() string {
 	note := "the commits were reset at " + Clock(&r.At)
 	if r.Skipped > 0 {
 		note += fmt.Sprintf(", past %s, of which %s can still be read", words.Records(r.Skipped), words.Count(r.Readable))

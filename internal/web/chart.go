@@ -13,7 +13,7 @@ type charts struct {
 	Times []tick
 
 	BacklogScale, RateScale []tick
-	Backlog, BacklogArea    string
+	Backlog                 string
 	Written, Committed      string
 	Checkpoints, Rebalances string
 
@@ -70,7 +70,6 @@ func newCharts(points []lag.Point, presentBacklog *int64, now int64, u usual) *c
 			words.Count(int64(backlog[0].value)), words.Count(int64(backlog[len(backlog)-1].value)), words.Count(int64(highest(backlog)))),
 	}
 	const closeArea = "V100H0Z"
-	c.BacklogArea = c.Backlog + closeArea
 	if highest(usualBacklog) > 0 {
 		c.UsualBacklog = l.path(usualBacklog, backlogTop) + closeArea
 	}

@@ -1,10 +1,7 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/lagwatch/lagwatch/internal/report"
 )
@@ -13,12 +10,7 @@ var offsetsParameters = []string{"cluster", "group", "topic"}
 
 // serveOffsets gives the offsets from before a reset. It never answers with an empty file, which Kafka's tool would take in silence.
 func (s *server) serveOffsets(w http.ResponseWriter, r *http.Request) {
-	q, err := parseQuery(r.URL.RawQuery)
-	for name := range r.URL.Query() {
-		if !slices.Contains(offsetsParameters, name) {
-			err = fmt.Errorf("unknown parameter %q: use %s", name, strings.Join(offsetsParameters, ", "))
-		}
-	}
+	q, err := parseAPIQuery(r, offsetsParameters)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -47,14 +39,15 @@ func (s *server) serveOffsets(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// OffsetsURL links to the topic's offsets from before its reset.
-func (t *topicView) OffsetsURL() string {
-	parameters := groupParameters(t.Page.Group.Cluster, t.Page.Group.Name)
-	parameters.Set("topic", t.Name)
-	return withQuery(t.Page.Root+"api/v1/offsets.csv", parameters)
+// offsetsView is the offsets from before a reset, with a link to them as a file.
+type offsetsView struct {
+	Moves shortList[report.Move]
+	URL   string
 }
 
-// Moves keeps the page light, as the table of partitions does.
-func (t *topicView) Moves() []report.Move {
-	return t.Reset.Moves[:t.Page.shown(len(t.Reset.Moves), partitionsShown)]
+// Offsets keeps the page light, as the table of partitions does. The file has them all.
+func (f frame) Offsets(cluster, group, topic string, reset *report.Reset) offsetsView {
+	parameters := groupParameters(cluster, group)
+	parameters.Set("topic", topic)
+	return offsetsView{shorten(reset.Moves, partitionsShown), withQuery(f.Root+"api/v1/offsets.csv", parameters)}
 }

@@ -80,9 +80,9 @@ func TestSimulatedDaysShowTheirTrendCauseAndChart(t *testing.T) {
 	} {
 		b.open(base + "/group?group=" + group)
 		b.awaitText(texts...)
-		want := []string{"area", "backlog", "checkpoints", "written", "committed"}
+		want := []string{"backlog", "checkpoints", "written", "committed"}
 		if group == "mailer" || group == "warehouse-sync" { // a rewind needs a restart
-			want = slices.Insert(want, 2, "rebalances")
+			want = slices.Insert(want, 1, "rebalances")
 		}
 		if got := eval[[]string](b, drawn); !slices.Equal(got, want) {
 			t.Errorf("the charts of %s draw %v, want %v", group, got, want)

@@ -57,3 +57,28 @@ func TestTheNightsHistoryCanBeReadOnEveryScreen(t *testing.T) {
 	await(b, incidentTitles, []string{"events", "billing"})
 	b.wantNoText("team data")
 }
+
+func TestAnIncidentHasTheOffsetsFromBeforeItsReset(t *testing.T) {
+	k := kafka.Get(t)
+	s := testbed.NewStage(t, k.Addr())
+	const group = "wide-reset"
+	s.CreateTopic("skipped", 1)
+	s.Write("skipped", 0, 5_000)
+	s.Commit(group, "skipped", 0, 700)
+	s.Join(testbed.MemberOptions{Group: group, Topics: []string{"skipped"}, Idle: true}).Close()
+	l := testbed.Serve(t, "--kafka.server="+k.Addr(), "--group.filter="+group, "--alert.for=0s")
+	l.Await(testbed.Is(1, "lagwatch_feature_available", "feature", "commit_times"))
+	l.AwaitCycleAfter(time.Now())
+	s.Commit(group, "skipped", 0, 5_000)
+
+	b := startBrowser(t)
+	b.open(behindPrefix(t, l))
+	await(b, incidentTitles, []string{group})
+	b.click(".incidents .name")
+	b.awaitText("past 4,300 records", "Partition 0: 700, moved to 5000")
+	b.lookOnBothScreens("reset")
+	eval[bool](b, `!!fetch(document.querySelector(".moves a").href).then(r => r.text()).then(text => window.file = text)`)
+	await(b, "window.file", "skipped,0,700\n")
+	b.click("#groups .name")
+	b.awaitText("Partition 0: 700, moved to 5000")
+}
