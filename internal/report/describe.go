@@ -62,7 +62,7 @@ func (e *entry) describe(now time.Time) *Group {
 	if c := m.Connector; c != nil {
 		g.Connector = &Connector{c.Name, c.State, c.Tasks, c.Failed, c.Paused}
 	}
-	g.MembersNeeded = known(m.MembersNeeded())
+	g.MembersNeeded, g.Chain = known(m.MembersNeeded()), describeChain(e.snapshot, m.Name)
 	g.Topics = make([]Topic, len(m.Topics))
 	for i := range m.Topics {
 		g.Topics[i] = describeTopic(e.snapshot, m, &m.Topics[i])
@@ -137,6 +137,9 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 		Figures:    Figures{Lag: known(t.LagSum), Estimated: t.Estimated > 0},
 		Capacity:   describeCapacity(t.Capacity),
 		Habit:      describeHabit(&t.Limits), UsualWriteRate: rate(t.Usual.WriteRate), UsualDelay: seconds(cmp.Or(max(t.Limits.UsualDelay, t.Usual.Wait), lag.Unknown)),
+	}
+	if t.EndToEnd != nil {
+		out.EndToEnd = seconds(*t.EndToEnd)
 	}
 	if t.Rules != nil {
 		out.MutedUntil = instant(t.Rules.MutedUntil)

@@ -112,6 +112,7 @@ type Group struct {
 	LeftToRestore    *int64     `json:"restore_records,omitempty"`
 	Connector        *Connector `json:"connector,omitempty"`
 	MembersNeeded    *int       `json:"members_needed,omitempty"`
+	Chain            []Hop      `json:"chain,omitempty"`       // in the order of flow
 	MemberList       []Member   `json:"member_list,omitempty"` // the furthest behind first
 	Topics           []Topic    `json:"topics,omitzero"`       // the one that stopped first, then the worst first
 }
@@ -181,6 +182,7 @@ type Topic struct {
 	MaxVerdict     Verdict     `json:"max_verdict"`
 	MutedUntil     *time.Time  `json:"muted_until,omitempty"`
 	Thresholds     Thresholds  `json:"thresholds"`
+	EndToEnd       *Seconds    `json:"end_to_end_delay_seconds,omitempty"`
 	Capacity       *Capacity   `json:"capacity,omitempty"`
 	Partitions     []Partition `json:"partitions,omitzero"` // by number
 

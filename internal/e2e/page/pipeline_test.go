@@ -8,6 +8,28 @@ import (
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
 )
 
+// cleaner has hung for an hour, so the two stages after it have nothing to read.
+func TestTheChainShowsTheDelayAtEachHop(t *testing.T) {
+	base, b := serveSnapshots(t, reporttest.Night(time.Now())), startBrowser(t)
+	const hops = `[...document.querySelectorAll(".hop")].map(h => [...h.querySelectorAll(".title > *, .note")].map(e => e.innerText)
+		.concat([...h.querySelectorAll("dd")].map(e => e.innerText.split(" ")[0])).join("; "))`
+	const places = `[...document.querySelectorAll(".hop")].map(h => h.getBoundingClientRect())`
+	want := []string{
+		"cleaner; at fault; reads raw, writes clean; 1h; 1h", "enricher; starved; reads clean, writes rich; 0s; 1h", "loader; starved; reads rich; 0s; 1h",
+	}
+	b.open(base + "/group?group=enricher")
+	await(b, hops, want)
+	await(b, places+`.every((box, i, all) => !i || box.left > all[i-1].right)`, true)
+	b.lookOnBothScreens("chain")
+	await(b, places+`.every((box, i, all) => !i || box.top > all[i-1].bottom)`, true)
+
+	b.click(".at-fault a")
+	await(b, `document.querySelector(".hop.own .name").innerText`, "cleaner")
+	await(b, hops, want)
+	b.open(base + "/group?group=billing")
+	await(b, hops, []string{})
+}
+
 func TestThePageAndItsJSONGiveTheHeadroom(t *testing.T) {
 	s := reporttest.Incidents()
 	s.Groups[3].Topics[0].Capacity = &baseline.Sizing{
