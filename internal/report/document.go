@@ -73,7 +73,7 @@ type Progress struct {
 	Waiting *int64        `json:"waiting_records"`
 }
 
-// Diagnosis says why a topic is not ok. A group has that of its first topic.
+// Diagnosis says why a topic is not ok, or is starved. A group has that of its first topic.
 type Diagnosis struct {
 	Cause    alerts.Cause `json:"cause,omitempty"`
 	Evidence string       `json:"evidence,omitempty"`

@@ -23,7 +23,7 @@ func explain(out *terminal, g *Group) {
 	for t := range g.EachTopic() {
 		reasons, notes, partitions := t.reasons(), slices.Concat(groupNotes, t.Notes()), partitionsToExplain(t)
 		groupNotes = nil
-		if len(reasons)+len(notes)+len(partitions) == 0 && !hasUnusualPace(t) {
+		if len(reasons)+len(notes)+len(partitions) == 0 && !t.CauseKnown() && !hasUnusualPace(t) {
 			continue
 		}
 		title := Text(g.Name) + " on " + Text(t.Name)
@@ -53,8 +53,7 @@ func explainIncident(out *terminal, in *Incident) {
 	const namesShown = 20
 	out.blankLine()
 	out.paragraph("", "Incident ("+string(in.Level)+"), "+in.Title())
-	out.paragraph("  cause: ", Text(in.Evidence))
-	out.paragraph("  next step: ", Text(in.NextStep))
+	explainReasons(out, nil, Diagnosis{Cause: in.Cause, Evidence: in.Evidence, NextStep: in.NextStep, Command: in.Command})
 	names := in.GroupNames()
 	shown := names[:min(len(names), namesShown)]
 	for i, name := range shown {

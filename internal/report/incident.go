@@ -27,6 +27,7 @@ type Incident struct {
 
 	Shared  bool       `json:"shared"` // the cause is not a group's own
 	PagedAt *time.Time `json:"paged_at,omitempty"`
+	Command string     `json:"command,omitempty"` // that NextStep leads to; none once it has closed
 }
 
 // IncidentGroup is one group on one topic that an incident has hit.
@@ -46,6 +47,9 @@ func DescribeIncident(cluster string, in *incident.Incident) Incident {
 		From: orZero(instant(in.From)), To: instant(in.To), Evidence: in.Evidence, NextStep: in.NextStep,
 		Groups: make([]IncidentGroup, len(in.Groups)), Shared: in.Shared, PagedAt: instant(in.Paged),
 	}
+	if in.State != incident.Closed {
+		out.Command = in.Command
+	}
 	for i := range in.Groups {
 		hit := &in.Groups[i]
 		out.Groups[i] = IncidentGroup{
@@ -60,6 +64,9 @@ func DescribeIncident(cluster string, in *incident.Incident) Incident {
 	slices.SortStableFunc(out.Groups, func(a, b IncidentGroup) int { return minutes(b) - minutes(a) })
 	return out
 }
+
+// ShownCommand is as for a Diagnosis.
+func (i *Incident) ShownCommand() string { return Diagnosis{Command: i.Command}.ShownCommand() }
 
 // IsOpen reports whether the incident raises its alerts now.
 func (i *Incident) IsOpen() bool { return i.State == incident.Open }

@@ -27,7 +27,7 @@ func groupHarm(g *collector.Group) judge.Harm {
 func sortTopics(topics []Topic) {
 	slices.SortStableFunc(topics, func(a, b Topic) int {
 		if order := worseFirst(a.Verdict, b.Verdict); order != 0 || a.Verdict == OK {
-			return order
+			return cmp.Or(order, cmp.Compare(b.Cause, a.Cause)) // one that is ok has a cause only while it is starved
 		}
 		return cmp.Or(cmp.Compare(a.measured.Harm(), b.measured.Harm()),
 			waitingLongerFirst(&a, &b), cmp.Compare(digits(orZero(b.MaxLag)), digits(orZero(a.MaxLag))))

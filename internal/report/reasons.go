@@ -25,6 +25,8 @@ var alertNames = map[alerts.Signal]string{
 	alerts.Behind:            "KafkaConsumerFallingBehind",
 	alerts.TopicSilent:       "KafkaTopicSilent",
 	alerts.RebalanceStorm:    "KafkaConsumerRebalanceStorm",
+	alerts.EndToEnd:          "KafkaPipelineLate",
+	alerts.BrokerFault:       "KafkaIncident",
 	alerts.GroupMissing:      "KafkaConsumerGroupMissing",
 }
 

@@ -111,8 +111,12 @@ func (l timeline) writtenWithin(delay int64, history []lag.Point) (line []vertex
 	for _, p := range l.points {
 		line = append(line, vertex{p.Unix, until(p.Unix)})
 	}
-	// What was written since the last point is not known yet.
-	return append(line, vertex{l.to, line[len(line)-1].value})
+	last := line[len(line)-1]
+	if !l.endsQuietly() { // what was written since the last point is not known yet
+		return append(line, vertex{l.to, last.value})
+	}
+	drained := min(last.at+delay, l.to)
+	return append(line, vertex{drained, until(drained)}, vertex{l.to, until(l.to)})
 }
 
 // rate spreads each count over the time since the count before, so that a consumer that commits every
@@ -141,13 +145,16 @@ func (l timeline) rate(count func(lag.Point) float32, usualGap int64) []vertex {
 			drawTo(p.Unix, 0)
 		}
 	}
-	// A history gets a point each minute in which anything happens, so a longer time without one was quiet.
-	const quietAfter = 2 * 60
-	quiet := len(l.points) == 1 || l.to-l.points[len(l.points)-1].Unix > quietAfter
-	if quiet && l.to-countedAt > 2*usualGap {
+	if l.endsQuietly() && l.to-countedAt > 2*usualGap {
 		drawTo(l.to, 0)
 	}
 	return line
+}
+
+// endsQuietly relies on a history having a point for each minute in which anything happens.
+func (l timeline) endsQuietly() bool {
+	const quietAfter = 2 * 60
+	return len(l.points) == 1 || l.to-l.points[len(l.points)-1].Unix > quietAfter
 }
 
 func highest(line []vertex) (most float64) {

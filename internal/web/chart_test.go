@@ -69,6 +69,9 @@ func TestTheUsualBacklogIsWhatWasWrittenWithinTheUsualDelay(t *testing.T) {
 			t.Errorf("within %d s: got %s, want %s", delay, got, want)
 		}
 	}
+	if got := fmt.Sprint(timeline{points, 0, 900}.writtenWithin(30, points)[3:]); got != "[{180 30} {210 0} {900 0}]" {
+		t.Errorf("once the topic is quiet: got %s", got)
+	}
 }
 
 func TestChartsStayInTheirBox(t *testing.T) {

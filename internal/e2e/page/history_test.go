@@ -75,7 +75,7 @@ func TestAnIncidentHasTheOffsetsFromBeforeItsReset(t *testing.T) {
 	b.open(behindPrefix(t, l))
 	await(b, incidentTitles, []string{group})
 	b.click(".incidents .name")
-	b.awaitText("past 4,300 records", "Partition 0: 700, moved to 5000")
+	b.awaitText("past 4,300 records", "--from-file", "Partition 0: 700, moved to 5000")
 	b.lookOnBothScreens("reset")
 	eval[bool](b, `!!fetch(document.querySelector(".moves a").href).then(r => r.text()).then(text => window.file = text)`)
 	await(b, "window.file", "skipped,0,700\n")

@@ -17,7 +17,10 @@ func TestTheChainShowsTheDelayAtEachHop(t *testing.T) {
 	want := []string{
 		"cleaner; at fault; reads raw, writes clean; 1h; 1h", "enricher; starved; reads clean, writes rich; 0s; 1h", "loader; starved; reads rich; 0s; 1h",
 	}
-	b.open(base + "/group?group=enricher")
+	b.open(base + "/?group=enricher")
+	b.awaitText("Upstream.", `"cleaner"`)
+	b.click("tbody .name")
+	b.awaitText("Upstream", "Next step.")
 	await(b, hops, want)
 	await(b, places+`.every((box, i, all) => !i || box.left > all[i-1].right)`, true)
 	b.lookOnBothScreens("chain")
