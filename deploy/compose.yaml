@@ -39,6 +39,7 @@ services:
       - --state.file=off # Kafka starts empty each time
       - --collect.interval=5s
       - --collect.granularity=auto
+      - --alert.for=30s
       - --alert.lag.warn=400
       - --alert.lag.page=10000
       - --alert.checkpoint.warn=1m

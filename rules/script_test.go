@@ -67,6 +67,12 @@ var faults = []struct {
 		s.commitAll(s.atFault)
 		s.group.Generation += 2 * int32(s.minutes)
 	}},
+	{"reset", func(s *scene) {
+		s.group.Members, s.group.State, s.group.ProtocolType = 0, "Empty", "consumer"
+		if s.commitAll(s.atFault); s.minutes >= 10 {
+			s.commitAll(s.atFault + 10*s.rate)
+		}
+	}},
 	{"leaderless", func(s *scene) {
 		s.commitAll(s.atFault)
 		s.log.Partitions[0] = lag.LogPartition{Start: lag.Unknown, Stable: lag.Unknown, End: lag.Unknown, Leader: -1}
@@ -83,6 +89,8 @@ func scriptPolicy() alerts.Policy {
 	policy.Overrides = []alerts.Override{
 		{Match: match("(team|exact)-.*"), Routing: &alerts.Routing{Labels: map[string]string{"team": "$1"}}, Descriptive: true},
 		{Match: match("(team|lenient)-silent"), ExpectRecordsEvery: new(10 * time.Minute)},
+		{Match: match("exact-stuck"), WritesTo: []string{"exact-healthy"}},
+		{Match: match("exact-healthy"), EndToEnd: alerts.Change[time.Duration]{Warn: new(5 * time.Minute), Page: new(15 * time.Minute)}},
 		{Match: match("lenient-.*"), MaxLevel: new(alerts.Warn)},
 		{
 			Match:      match("exact-.*"),

@@ -16,14 +16,19 @@ type topic struct {
 	partitions int32
 	backlog    int // records in each partition at the start
 	perSecond  int // records added to each partition
+	flood      int // more of those, from floodAfter on
 }
+
+// floodAfter lets lagwatch first see what is usual.
+const floodAfter = 20 * time.Second
 
 var (
 	orders   = topic{name: "orders", partitions: 3, perSecond: 2}
 	images   = topic{name: "images", partitions: 1, perSecond: 20}
 	payments = topic{name: "payments", partitions: 1, perSecond: 2, backlog: 12_000}
 	emails   = topic{name: "emails", partitions: 1, perSecond: 5, backlog: 1_600}
-	topics   = []topic{orders, images, payments, emails}
+	clicks   = topic{name: "clicks", partitions: 1, perSecond: 2, flood: 58}
+	topics   = []topic{orders, images, payments, emails, clicks}
 )
 
 // Consumer is one scripted group.
@@ -38,11 +43,16 @@ type Consumer struct {
 // Consumers are the groups that Start runs.
 var Consumers = []Consumer{
 	{"healthy", "keeps up and commits as it goes", orders, testbed.MemberOptions{Commit: true}},
-	{"slow", "falls behind: it commits, but takes half of what arrives", images, testbed.MemberOptions{Commit: true, Pause: 100 * time.Millisecond}},
+	{"slow", "falls behind: it commits, but takes half of what arrives", images, tenASecond},
 	{"catching-up", "starts with a backlog, and works it off", emails, testbed.MemberOptions{Commit: true, Pause: 40 * time.Millisecond}},
 	{"stuck", "is still a member, but takes nothing", payments, testbed.MemberOptions{Idle: true}},
 	{"commits-at-close", "keeps up, but saves its place only when it closes", orders, testbed.MemberOptions{CommitOnClose: true}},
+	{"ads", "keeps up, until a producer floods its topic", clicks, tenASecond},
+	{"search", "reads the same topic", clicks, tenASecond},
+	{"stats", "does too, so the three share one incident", clicks, tenASecond},
 }
+
+var tenASecond = testbed.MemberOptions{Commit: true, Pause: 100 * time.Millisecond}
 
 // Thresholds returns lagwatch's flags for the demo's scale: commits-at-close pages after pageAfter,
 // and warns halfway. slow pages once it is twice that far behind.
@@ -109,7 +119,7 @@ func (s *Scene) stage(ctx context.Context) error {
 }
 
 func (s *Scene) produce(ctx context.Context) {
-	ticks := time.Tick(time.Second)
+	began, ticks := time.Now(), time.Tick(time.Second)
 	for {
 		select {
 		case <-ctx.Done():
@@ -117,6 +127,9 @@ func (s *Scene) produce(ctx context.Context) {
 		case <-ticks:
 		}
 		for _, t := range topics {
+			if time.Since(began) >= floodAfter {
+				t.perSecond += t.flood
+			}
 			for p := range t.partitions {
 				if err := s.client.Write(ctx, t.name, p, t.perSecond); err != nil && ctx.Err() == nil {
 					slog.Warn("Could not write the demo's records", "topic", t.name, "err", err)

@@ -56,6 +56,7 @@ func TestDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
 	printed(t, demo, `s  slow +(is falling behind)`)
 	printed(t, demo, `s  catching-up +(is catching up, and drains in about \d)`)
 	printed(t, demo, `s  catching-up +(warn)`)
+	printed(t, demo, `s  INCIDENT +(warn)  traffic_surge hits ads, search, stats\. Topic clicks`)
 	for group, want := range map[string]string{"healthy": "ok", "commits-at-close": "ok warn page", "slow": "ok warn", "stuck": "page"} {
 		if got := strings.Join(printed(t, demo, `s  `+group+` +(ok|warn|page)`), " "); got != want {
 			t.Errorf("%s went %q, want %q:\n%s", group, got, want, demo.Log())

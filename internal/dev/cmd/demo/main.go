@@ -59,7 +59,7 @@ func run(ctx context.Context, pageAfter time.Duration) error {
 	addr := webAddr()
 	flags := append([]string{"--kafka.server=" + broker.ListenAddrs()[0]}, demo.Thresholds(pageAfter)...)
 	lagwatch, err := testbed.Launch(exec.Command(binary, append(flags,
-		"--kafka.cluster-name=demo", "--collect.interval=2s", "--collect.granularity=auto", "--web.listen-address="+addr)...))
+		"--kafka.cluster-name=demo", "--alert.for=4s", "--collect.interval=2s", "--collect.granularity=auto", "--web.listen-address="+addr)...))
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func introduce(url, check string) {
   One look          %[2]s
 
 This broker keeps no commit times, so one look shows lag but no overdue checkpoint.
-Verdicts and trends follow as they change. Ctrl-C stops everything.
+Verdicts, trends and shared incidents follow as they change. Ctrl-C stops everything.
 
 `, url, check)
 }

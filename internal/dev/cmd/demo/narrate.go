@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -21,9 +23,22 @@ type group struct {
 	Reasons []struct{ Text string }
 }
 
-// narrate prints each change of verdict, and the first sight of each trend, until ctx ends or lagwatch does.
+// incident is the same for an incident.
+type incident struct {
+	ID, Cause, Level, State, Evidence string
+	Shared                            bool
+	Groups                            []struct{ Group string }
+}
+
+// narrate prints each change of a verdict or a shared incident, and the first sight of each trend, until ctx ends or lagwatch does.
 func narrate(ctx context.Context, lagwatch *testbed.Process, url string) error {
-	start, verdicts, trends := time.Now(), map[string]string{}, map[[2]string]bool{}
+	start, verdicts, told := time.Now(), map[string]string{}, map[[2]string]bool{}
+	tell := func(who, news string) { fmt.Printf("%4.0fs  %-17s %s\n", time.Since(start).Seconds(), who, news) }
+	firstTime := func(who, what string) bool {
+		first := !told[[2]string{who, what}]
+		told[[2]string{who, what}] = true
+		return first
+	}
 	ticks := time.Tick(500 * time.Millisecond)
 	for {
 		select {
@@ -33,22 +48,37 @@ func narrate(ctx context.Context, lagwatch *testbed.Process, url string) error {
 			return fmt.Errorf("lagwatch exited:\n%s", lagwatch.Tail())
 		case <-ticks:
 		}
-		groups, err := fetchGroups(ctx, url)
-		if err != nil {
+		var now struct {
+			Groups    []group
+			Incidents []incident
+		}
+		if fetch(ctx, url+"/api/v1/groups", &now) != nil || fetch(ctx, url+"/api/v1/incidents", &now) != nil {
 			continue // it is still starting
 		}
-		for _, g := range groups {
-			tell := func(news string) { fmt.Printf("%4.0fs  %-17s %s\n", time.Since(start).Seconds(), g.Name, news) }
+		for _, g := range now.Groups {
 			if verdicts[g.Name] != g.Verdict {
 				verdicts[g.Name] = g.Verdict
-				tell(g.verdict())
+				tell(g.Name, g.verdict())
 			}
-			if trend := [2]string{g.Name, string(g.Trend)}; !trends[trend] && g.trend() != "" {
-				trends[trend] = true
-				tell(g.trend())
+			if g.trend() != "" && firstTime(g.Name, string(g.Trend)) {
+				tell(g.Name, g.trend())
+			}
+		}
+		for _, in := range now.Incidents {
+			if in.Shared && in.State == "open" && firstTime(in.ID, in.headline()) {
+				tell("INCIDENT", in.headline()+" "+in.Evidence)
 			}
 		}
 	}
+}
+
+func (in *incident) headline() string {
+	var names []string
+	for _, g := range in.Groups {
+		names = append(names, g.Group)
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("%s  %s hits %s.", in.Level, in.Cause, strings.Join(names, ", "))
 }
 
 func (g *group) verdict() string {
@@ -70,17 +100,15 @@ func (g *group) trend() string {
 	}
 }
 
-func fetchGroups(ctx context.Context, url string) ([]group, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/api/v1/groups", nil)
+func fetch(ctx context.Context, url string, into any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer resp.Body.Close()
-	var answer struct{ Groups []group }
-	err = json.NewDecoder(resp.Body).Decode(&answer)
-	return answer.Groups, err
+	return json.NewDecoder(resp.Body).Decode(into)
 }
