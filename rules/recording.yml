@@ -38,9 +38,9 @@ groups:
   # Re-delivery is position - commit, and only the consumer knows its position. The last rule is
   # the result; those before it give the clients' own metrics the labels that lagwatch uses.
   # PromQL reads both sides of a join even when one is empty, so the last rule reads each commit
-  # whether or not a client exports anything. Hence the long interval.
+  # whether or not a client exports anything. Hence the long interval, just under the 5m that a sample lasts.
   - name: lagwatch-redelivery
-    interval: 2m
+    interval: 4m
     rules:
       # Java clients write a topic's dots as underscores. This maps them back, replacing
       # four dots, then two, then one: up to seven in all.

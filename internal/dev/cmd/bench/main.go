@@ -47,7 +47,7 @@ func main() {
 	app.Flag("peer", "NAME=COMMAND of another exporter. A shell runs it with $BOOTSTRAP set to the broker's address; it must serve 127.0.0.1:$PORT/metrics.").StringMapVar(&o.peers)
 	app.Flag("topics", "Topics to stage, with ten groups each. Other sizes than the default only try the benchmark out.").Default("200").IntVar(&o.topics)
 	app.Flag("settle", "The longest wait for lagwatch to read every first waiting record.").Default("4m").DurationVar(&o.settle)
-	app.Flag("still", "How long to measure the cluster standing still. Use a multiple of the rules' longest interval.").Default("2m").DurationVar(&o.still)
+	app.Flag("still", "How long to measure the cluster standing still. Use a multiple of the rules' longest interval.").Default("4m").DurationVar(&o.still)
 	app.Flag("moving", "How long to measure it moving.").Default("1m").DurationVar(&o.moving)
 	app.Flag("large", "On the larger clusters, how long to warm up, and to measure still and moving.").Default("45s").DurationVar(&o.large)
 	app.Flag("soak", "Run no part: let groups and topics come and go for this long, and report leaks.").DurationVar(&o.soak)
