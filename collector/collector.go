@@ -37,6 +37,7 @@ type Collector struct {
 	incidents incident.Tracker
 
 	// Only the collecting goroutine uses these.
+	clock    clockWatch
 	judgedBy *Settings
 	changes  changeLogger
 	failures int
@@ -159,7 +160,14 @@ func (c *Collector) measure(ctx context.Context, settings *Settings, reading *la
 	c.measuring.Lock()
 	defer c.measuring.Unlock()
 	c.rulebook(settings)
-	cycle := cycle{settings, reading, &c.meter, &c.judge, &c.incidents, c.peers, lag.At(settings.now())}
+	now := settings.now()
+	step := c.clock.step(settings, now, c.meter.ListedAt)
+	if step != 0 {
+		c.meter.Shift(step)
+		c.judge.Memory.Shift(step)
+		began = now
+	}
+	cycle := cycle{settings, reading, &c.meter, &c.judge, &c.incidents, c.peers, lag.At(now), step != 0}
 	return cycle.run(lag.At(began), func(probes []lag.Probe) { c.source.Peek(ctx, probes) })
 }
 

@@ -22,12 +22,13 @@ type cycle struct {
 	incidents *incident.Tracker
 	peers     func() []*Snapshot // may be nil
 	now       lag.Instant
+	stepped   bool
 }
 
 func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 	r, s := c.reading, c.settings
 	groups := c.meter.Begin(lag.Look{
-		Reading: r, Began: began, Now: c.now, Interval: s.Interval, Shard: s.Shard,
+		Reading: r, Began: began, Now: c.now, Interval: s.Interval, Stepped: c.stepped, Shard: s.Shard,
 		HideLeftTopics: s.HideLeftTopics, MaxProbes: s.MaxProbes, Peek: peek, Consumer: c.judge.Consumer, Pages: c.incidents.Pages,
 	})
 	c.judge.Book.KeepOnly(groups)

@@ -28,6 +28,7 @@ type Settings struct {
 
 	// These are for replaying history.
 	Now          func() time.Time               // nil means time.Now
+	Uptime       func() time.Duration           // a clock that never steps; nil means the one that Now carries
 	InHole       func(group, topic string) bool // tells where the source has no data just now; may be nil
 	WholeHistory bool                           // no closed incident is forgotten
 }

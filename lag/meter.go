@@ -28,6 +28,7 @@ type Look struct {
 	*Reading
 	Began, Now Instant // nothing in the Reading is older, or newer
 	Interval   time.Duration
+	Stepped    bool // the clock has stepped, so nobody knows how long ago the last look was
 	Shard      Shard
 
 	HideLeftTopics bool // leave out the topics that a live group no longer subscribes to
@@ -44,7 +45,7 @@ type Look struct {
 
 // follows reports whether so little time has passed since an earlier look that lagwatch counts as watching.
 func (l *Look) follows(earlier Instant) bool {
-	return earlier != 0 && l.Now.Since(earlier) <= max(5*l.Interval, 2*time.Minute)
+	return earlier != 0 && !l.Stepped && l.Now.Since(earlier) <= max(5*l.Interval, 2*time.Minute)
 }
 
 // Consumer is what no broker knows about a group on a topic. A Meter does not expect one to change.

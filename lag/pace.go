@@ -52,7 +52,9 @@ func (r *Reader) observeMove(id int, before *Clock, o Offsets, horizon int64, no
 	at := max(clock.Moved, r.Flow.LookedAt+1)
 	waitingSince := cmp.Or(before.waitingSince(), r.Flow.LookedAt)
 	if before.Commit >= 0 {
-		r.Flow.Steps.observe(before.Commit, step, backlog, at.Since(waitingSince), log, now)
+		if before.MoveSeen {
+			r.Flow.Steps.observe(before.Commit, step, backlog, at.Since(waitingSince), log, now)
+		}
 		if slack := r.Flow.Slack(); slack > 0 {
 			waitingSince = max(waitingSince, cmp.Or(log.WrittenAt(before.Commit+slack), log.SeenAt(before.Commit+slack), at))
 		}

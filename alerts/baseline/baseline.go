@@ -69,7 +69,7 @@ func (b *Baseline) Observe(t *lag.Measurement, rules *alerts.Rules) Usual {
 	b.Cadence.noteSourcePeriod(t, b.Watched, b.Worked)
 
 	u := Usual{Habit: b.habit(t, rules), Owed: b.Owed, LastWait: b.Cadence.Last, Left: b.Left}
-	if u.Job = u.Kind >= Rhythmic && 2*b.Worked <= u.Wait; u.Kind == Rhythmic && b.Rhythm.Job {
+	if u.Job = u.Kind >= Rhythmic && 2*b.Worked <= u.Wait; u.Job && b.Rhythm.Job {
 		u.Owed = max(u.Owed, b.Rhythm.Period)
 	}
 	u.Delay, u.WriteRate, u.PeakWriteRate = b.Hours.usual()
@@ -101,7 +101,7 @@ func (b *Baseline) checkpoint(t *lag.Measurement, left time.Duration) {
 		b.rested(t.Now.Add(-waited), t.Now)
 	}
 	b.Hours.add(t.Now, max(delay, waited), b.Owed)
-	if b.Owed = min(b.Owed, left); float64(left-alerts.LateMargin) > alerts.Alike*float64(b.Owed) {
+	if b.Owed = min(b.Owed, left); left > b.Owed+alerts.TooLateMargin {
 		b.Owed = 0
 	}
 	b.CheckpointAt, b.Left, b.Empty = t.Now, left, false
@@ -110,8 +110,9 @@ func (b *Baseline) checkpoint(t *lag.Measurement, left time.Duration) {
 // rested takes a long wait that has ended.
 func (b *Baseline) rested(began, now lag.Instant) {
 	r := Rest{Stopped: began, Began: began, End: now, Left: b.Left, Empty: b.Empty}
-	r.Habitual = r.length() <= b.Excused
-	b.Owed = max(b.Owed, min(r.length(), b.Excused))
+	if r.Habitual = r.length() <= b.Excused; r.Habitual {
+		b.Owed = max(b.Owed, b.Delay, r.length())
+	}
 	if n := len(b.Rests); n > 0 && b.Rests[n-1].absorb(&r) {
 		return
 	}

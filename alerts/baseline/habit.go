@@ -27,10 +27,10 @@ const (
 	Checkpoints       // the usual time from one to the next
 	Pauses            // short ones that come at no fixed time
 	HeldBack          // every record waits about as long, as on a retry topic
-	MidRun            // a job's run is under way, so it should not rest
 	Rhythmic          // rests come at a regular period
 	Daily             // a rest comes at this time of day
 	Weekly            // a rest comes at this time of the week
+	MidRun            // a job's run is under way, so it should not rest
 	RunsEvery         // the user declared the wait
 	FromSchedule      // the user declared when the job starts
 )
@@ -73,7 +73,7 @@ func (b *Baseline) habit(t *lag.Measurement, rules *alerts.Rules) Habit {
 	if declared := timed.Kind >= RunsEvery; timed.Page > anytime.Page && b.midRun(t, declared) {
 		moved := b.CheckpointAt.Since(began) // partitions may be read in turn
 		if moved+anytime.Page < timed.Page {
-			return Habit{Kind: MidRun, Wait: anytime.Wait, Warn: moved + anytime.Warn, Page: moved + anytime.Page}
+			return Habit{Kind: MidRun, Wait: timed.Wait, Warn: moved + anytime.Warn, Page: moved + anytime.Page}
 		}
 	}
 	if timed.Kind == RunsEvery {

@@ -69,10 +69,10 @@ func (h *Hours) worked(at lag.Instant) bool { return h.at(h.Delays, hourOf(at)) 
 
 // turn begins a new hour when it is time.
 func (h *Hours) turn(t *lag.Measurement) {
-	if int64(len(h.Delays)) != keptHours || int64(len(h.Rates)) != keptHours {
-		h.Delays, h.Rates = make([]uint8, keptHours), make([]uint8, keptHours)
-	}
 	hour := hourOf(t.Now)
+	if int64(len(h.Delays)) != keptHours || int64(len(h.Rates)) != keptHours || hour < h.Latest-hoursInDay {
+		h.Delays, h.Rates, h.Latest = make([]uint8, keptHours), make([]uint8, keptHours), 0
+	}
 	if hour <= h.Latest {
 		return
 	}
@@ -149,14 +149,21 @@ func (h *Hours) recall(before int64) hourly {
 		}
 		return max(daily.second, min(around(7), around(14)))
 	}
-	atAnyHour := func(ring []uint8) (daily top[uint8]) {
-		for days := range int64(7) {
-			daily.add(worst(ring, h.Latest-(days+1)*hoursInDay, h.Latest-days*hoursInDay-1))
+	// atAnyHour takes each of the last seven days' highest, without those above a limit.
+	atAnyHour := func(ring []uint8, limit uint8) (daily top[uint8]) {
+		for from := h.Latest - 7*hoursInDay; from < h.Latest; from += hoursInDay {
+			var highest uint8
+			for hour := from; hour < min(from+hoursInDay, before); hour++ {
+				if code := h.at(ring, hour); code <= limit {
+					highest = max(highest, code)
+				}
+			}
+			daily.add(highest)
 		}
 		return daily
 	}
 
-	rate, peaks := atThisHour(h.Rates), atAnyHour(h.Rates)
+	rate, peaks := atThisHour(h.Rates), atAnyHour(h.Rates, math.MaxUint8)
 	if rate == 0 {
 		rate = worst(h.Rates, before-2, before-2)
 	}
@@ -166,6 +173,7 @@ func (h *Hours) recall(before int64) hourly {
 	if peaks.second == 0 {
 		peaks.second = peaks.first
 	}
-	recurring := min(delayOf(atAnyHour(h.Delays).second), alerts.MostRecurringDelay)
+	short := atAnyHour(h.Delays, encode(alerts.LongestPause.Seconds(), delaySteps))
+	recurring := min(delayOf(short.second), alerts.MostRecurringDelay)
 	return hourly{delay: max(delayOf(atThisHour(h.Delays)), recurring), rate: rateOf(rate), peak: rateOf(peaks.second)}
 }

@@ -18,15 +18,16 @@ func (r *Rhythm) learn(rests []Rest, worked time.Duration) {
 	for i := len(rests) - 1; i > 0; i-- {
 		candidate := Rhythm{Period: rests[i].End.Since(rests[i-1].End), Rest: rests[i].length(), Job: shortRun(&rests[i-1], &rests[i])}
 		var lengths top[time.Duration]
-		kept := 0
+		var kept int
+		var periods time.Duration
 		for j := 1; j < len(rests); j++ {
 			if candidate.keptBy(&rests[j-1], &rests[j]) {
-				kept++
+				kept, periods = kept+1, periods+rests[j].End.Since(rests[j-1].End)
 				lengths.add(rests[j].length())
 			}
 		}
 		if kept >= alerts.SeenThrice-1 && 3*kept > 2*(len(rests)-1) {
-			*r = Rhythm{Period: candidate.Period, Rest: roundWait(lengths.second), Job: candidate.Job}
+			*r = Rhythm{Period: periods / time.Duration(kept), Rest: roundWait(lengths.second), Job: candidate.Job}
 			return
 		}
 	}

@@ -103,3 +103,12 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, b
 func (j *Judge) KeepOnly(measured *lag.Memory) {
 	maps.DeleteFunc(j.Memory, func(group string, _ map[string]*Reader) bool { return measured.Groups[group] == nil })
 }
+
+// Shift moves all that is remembered along with a step of the clock.
+func (m Memory) Shift(step time.Duration) {
+	for _, readers := range m {
+		for _, r := range readers {
+			lag.ShiftInstants(r, step)
+		}
+	}
+}
