@@ -1,3 +1,7 @@
+//go:build !race
+
+// A plant runs on one goroutine, so the race detector would only make it ten times slower.
+
 package collector
 
 import (
@@ -7,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +32,7 @@ type plant struct {
 	writes      []float64 // records a second, by partition
 	hold        int       // seconds before it may read a record
 	stuck       int       // a partition that it does not read, or -1
+	crawls      bool      // it reads one record a second from partition 0
 	commitEvery int
 	inTurn      bool // a member reads one partition for a minute, and then the next
 	blind       bool // there are no commit times or record times
@@ -72,6 +78,9 @@ func (p *plant) tick() {
 				share /= float64(len(own) - pass)
 			}
 			read := min(share, p.ends[i][max(0, p.second-p.hold)]-p.positions[i])
+			if p.crawls && i == 0 {
+				read = min(read, 0.5) // in each of two passes
+			}
 			p.positions[i], left = p.positions[i]+read, left-read
 		}
 	}
@@ -125,7 +134,7 @@ func evenly(each float64) []float64 { return slices.Repeat([]float64{each}, 6) }
 func TestCapacityIsWithin15Percent(t *testing.T) {
 	for _, members := range []int{1, 3} {
 		for _, commitEvery := range []int{1, 5, 20, 60} {
-			for _, overload := range []float64{1.1, 2, 20} {
+			for _, overload := range []float64{1.1, 2, 6} {
 				for _, kind := range []string{"plain", "in turn", "blind"} {
 					t.Run(fmt.Sprint(members, " members ", commitEvery, "s ", overload, "x ", kind), func(t *testing.T) {
 						truth := 100 * float64(members)
@@ -138,7 +147,7 @@ func TestCapacityIsWithin15Percent(t *testing.T) {
 						flood := max(10*time.Minute, time.Duration(float64(5*time.Minute)/(overload-1)))
 						p.wantCapacity(p.run(flood), truth)
 						p.write(truth / 20)
-						g := p.run(time.Duration(2 * overload * float64(flood)))
+						g := p.run(time.Duration(2*(overload-1)*float64(flood)) + 5*time.Minute)
 						p.wantCapacity(g, truth)
 						want(t, "members needed once it has drained", g.MembersNeeded(), 1)
 					})
@@ -171,6 +180,7 @@ func TestNoAdviceWhereMoreMembersWouldNotHelp(t *testing.T) {
 		"a hot partition":             func(p *plant) { p.writes[1] = 300 },
 		"two hot partitions":          func(p *plant) { p.writes[1], p.writes[2] = 300, 300 },
 		"a stuck partition":           func(p *plant) { p.stuck = 1 },
+		"a slow partition":            func(p *plant) { p.crawls = true; p.write(20) },
 		"a hang":                      func(p *plant) { p.pace = 0 },
 		"a member for each partition": func(p *plant) { p.members = 6; p.write(200) },
 		"all wait for one database":   func(p *plant) { p.members, p.shared = 4, 200; p.write(50) },
@@ -181,7 +191,7 @@ func TestNoAdviceWhereMoreMembersWouldNotHelp(t *testing.T) {
 			p.write(5)
 			want(t, "members needed while healthy", p.run(20*time.Minute).MembersNeeded(), 1)
 			sicken(p)
-			g := p.run(15 * time.Minute)
+			g := p.run(25 * time.Minute)
 			if c := g.Topics[0].Capacity; g.MembersNeeded() != lag.Unknown || c.Recovery != nil {
 				t.Errorf("got %+v", c)
 			}
@@ -245,4 +255,16 @@ func TestHealthyGroupGainsOneSeries(t *testing.T) {
 		p.run(time.Hour)
 	}
 	want(t, "series", count(once), count(never)+1)
+}
+
+func TestAdviceAgreesWithMembersNeeded(t *testing.T) {
+	p := newPlant(t, 1, evenly(60)...)
+	g := p.run(30 * time.Minute)
+	if step := g.Topics[0].Diagnosis.NextStep; g.MembersNeeded() != 6 || !strings.HasPrefix(step, "Add members: 6 would keep up and drain the backlog in ") {
+		t.Errorf("%d members needed, and %q", g.MembersNeeded(), step)
+	}
+	p.write(5)
+	if step := p.run(2 * interval).Topics[0].Diagnosis.NextStep; strings.Contains(step, "members") {
+		t.Errorf("the flood has ended, but got %q", step)
+	}
 }

@@ -202,21 +202,27 @@ func markOf(t *lag.Measurement, partitions []*lag.Partition) (m mark) {
 	return m
 }
 
-// hadWork reports whether the member cannot have been idle since its last commit: a partition that it
-// has moved still holds a record from before then. One that is stuck does not count, since it has not moved.
+// hadWork reports whether the member cannot have been idle since its last commit: a partition that it has
+// moved still holds a record from before then. One that is stuck, or crawls while most keep up, shows nothing.
 func (e *effort) hadWork(t *lag.Measurement, partitions []*lag.Partition) bool {
-	var moved, behind int
+	var waiting, moved, behind int
+	var fastest, fastestBehind float64
 	for _, p := range partitions {
-		if p.Moved > e.last.at {
-			if moved++; p.Delay >= t.Now.Since(e.last.at) {
-				behind++
-			}
+		waits := p.Delay >= t.Now.Since(e.last.at)
+		if waits {
+			waiting++
+		}
+		if p.Moved <= e.last.at {
+			continue
+		}
+		if moved, fastest = moved+1, max(fastest, p.CommitRate); waits {
+			behind, fastestBehind = behind+1, max(fastestBehind, p.CommitRate)
 		}
 	}
 	if partitions[0].Owner == nil { // it may be many workers, of which one has a hot partition
 		return 2*behind > moved
 	}
-	return behind > 0
+	return behind > 0 && (fastestBehind >= alerts.CrawlBelow*fastest || 2*waiting > len(partitions))
 }
 
 // stretch ends only once the member has clearly gained or lost ground. One that holds each record

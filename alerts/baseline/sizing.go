@@ -18,6 +18,7 @@ type Sizing struct {
 	Members   int     // that Rate is for; 0 for a consumer that has none
 	PeakShare float64 // of Rate, that the usual peak of writes takes; may be Unknown
 	Busy      bool    // a member is working through a backlog now
+	NoGain    bool    // more members were seen to bring next to nothing
 
 	Needed   int        // members that keep up and drain the backlog in time; Unknown where more would not help
 	Recovery []Recovery // with more members than it has, the fewest first; nil unless it is behind
@@ -32,7 +33,7 @@ type Recovery struct {
 // Condition is what judging found that bears on a group's size.
 type Condition struct {
 	Standing  func(*lag.Partition) bool
-	Hot       bool          // a few partitions are what holds it up
+	Local     bool          // what holds it up lies with a few partitions, or one member
 	Recovered bool          // it is at its usual
 	Drain     time.Duration // as it goes now; may be Unknown
 	Peak      float64       // the usual peak of writes, in records a second; may be Unknown
@@ -43,20 +44,20 @@ func (c *Capacity) Size(t *lag.Measurement, now Condition) *Sizing {
 	if c.Latest.Each <= 0 {
 		return nil
 	}
-	s := &Sizing{PeakShare: lag.Unknown, Needed: lag.Unknown}
+	s := &Sizing{PeakShare: lag.Unknown, Needed: lag.Unknown, NoGain: !c.scales(t.Now)}
 	if s.Rate, s.Members = c.rate(t.Now); now.Peak != lag.Unknown {
 		s.PeakShare = now.Peak / s.Rate
 	}
 	for _, e := range c.efforts {
 		s.Busy = s.Busy || e.busy(t)
 	}
-	if c.Latest.Members == 0 || t.Unmeasured > 0 || t.Group.Members < 0 || c.stuck(t, now.Standing) {
+	if c.Latest.Members == 0 || t.Unmeasured > 0 || t.Group.Members < 0 || now.Local || c.stuck(t, now.Standing) {
 		return s
 	}
 
 	loads, stopped := loadsOf(t), c.members == 0
 	needed, enough := loads.fewest(c.Latest.Each)
-	moreHelp := (s.Busy || stopped) && !now.Hot && c.scales(t.Now) && c.members < len(loads) && (enough || !loads.skewed())
+	moreHelp := (s.Busy || stopped) && !s.NoGain && c.members < len(loads) && (enough || !loads.skewed())
 	switch {
 	case enough && needed <= c.members:
 		s.Needed = needed

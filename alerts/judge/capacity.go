@@ -1,18 +1,31 @@
 package judge
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/baseline"
+	"github.com/lagwatch/lagwatch/alerts/cause"
 	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
+// localCauses are those that more members do not mend.
+var localCauses = []alerts.Cause{
+	alerts.CauseHotPartition, alerts.CauseSlowPartition, alerts.CauseStuckPartition, alerts.CauseSlowMember, alerts.CauseStuckMember, alerts.CauseCrashLoop,
+}
+
 // size lets the capacity learn from this look, and holds it against the rest of the verdict.
 func size(s *signal.Subject, c *baseline.Capacity, v *Verdict) *baseline.Sizing {
 	c.Observe(s.Measurement)
-	return c.Size(s.Measurement, baseline.Condition{
-		Standing: s.Standing, Hot: v.Diagnosis.Cause == alerts.CauseHotPartition, Recovered: v.Recovered, Drain: v.Drain, Peak: s.Usual.PeakWriteRate,
+	sizing := c.Size(s.Measurement, baseline.Condition{
+		Standing: s.Standing, Local: slices.Contains(localCauses, v.Diagnosis.Cause), Recovered: v.Recovered, Drain: v.Drain, Peak: s.Usual.PeakWriteRate,
 	})
+	if v.Diagnosis.Cause == alerts.CauseTooSlow && sizing != nil {
+		v.Diagnosis.NextStep = cmp.Or(cause.Resize(sizing), v.Diagnosis.NextStep)
+	}
+	return sizing
 }
 
 // MembersNeeded adds up a group's topics, one call of Add for each.
