@@ -19,7 +19,7 @@ func Upstream(group, topic string, delay time.Duration) alerts.Diagnosis {
 	if delay == lag.Unknown {
 		state = "cannot be measured"
 	}
-	return *diagnosis(alerts.CauseUpstream, fmt.Sprintf("Look at %q: this group has no fault of its own.", group),
+	return *diagnosis(alerts.CauseUpstream, "Look at that stage: this one has no fault of its own.",
 		"The earlier stage %q %s on topic %s.", group, state, topic)
 }
 

@@ -47,9 +47,16 @@ func (t *Tracker) gather() map[string]*gathering {
 		}
 		return all[id]
 	}
+	var starved []Hit
 	for _, name := range slices.Sorted(maps.Keys(t.Groups)) {
 		g := t.Groups[name]
-		if own := g.hits(false); len(own) > 0 {
+		own := g.hits(false)
+		for _, h := range own {
+			if h.starved() {
+				starved = append(starved, h)
+			}
+		}
+		if own = slices.DeleteFunc(own, Hit.starved); len(own) > 0 {
 			worst := slices.MaxFunc(own, func(a, b Hit) int {
 				return cmp.Or(cmp.Compare(a.Firing(), b.Firing()), cmp.Compare(a.found(), b.found()))
 			})
@@ -64,6 +71,7 @@ func (t *Tracker) gather() map[string]*gathering {
 			in.cause, in.Groups = c, append(in.Groups, shared...)
 		}
 	}
+	t.gatherStarved(all, starved)
 	return all
 }
 
@@ -135,7 +143,7 @@ func (t *Tracker) withPast(in *Incident, past []Hit) []Hit {
 		}
 		if i < len(in.Groups) && compareHits(all[i], was) == 0 {
 			all[i].Level, all[i].WorstDelay = max(all[i].Level, was.Level), max(all[i].WorstDelay, was.WorstDelay)
-		} else if was.Level != alerts.OK && !t.leftForOwnFault(in, &was) {
+		} else if (was.Level != alerts.OK || was.StarvedBy != "") && !t.leftForOwnFault(in, &was) {
 			all = append(all, was.past())
 		}
 	}

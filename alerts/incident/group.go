@@ -145,7 +145,7 @@ func (tr *Trouble) limit(ceiling alerts.Level) {
 // word renews the words of each alert whose finding holds.
 func (tr *Trouble) word(r *Reader) {
 	d := &r.Diagnosis
-	tr.Diagnosis, tr.Advice, tr.wordsAge = *d, advice(d), 0
+	tr.Diagnosis, tr.StarvedBy, tr.Advice, tr.wordsAge = *d, r.StarvedBy, advice(d), 0
 	who := fmt.Sprintf("Group %q", tr.Group)
 	if tr.Topic != "" {
 		who += " on " + tr.Topic

@@ -44,6 +44,7 @@ type Hit struct {
 	Level        alerts.Level  // the highest at which it has fired
 	Muted        bool          // it may not page now
 	WorstDelay   time.Duration // may be lag.Unknown
+	StarvedBy    string        // the earlier stage that holds it up, if that is the cause
 
 	// These are empty once it has recovered.
 	Alerts    []Alert
@@ -81,7 +82,7 @@ func (h *Hit) Alert(signal alerts.Signal) *Alert {
 
 // past returns what is kept of a hit that has recovered.
 func (h *Hit) past() Hit {
-	return Hit{Group: h.Group, Topic: h.Topic, Routing: h.Routing, Level: h.Level, Muted: h.Muted, WorstDelay: h.WorstDelay}
+	return Hit{Group: h.Group, Topic: h.Topic, Routing: h.Routing, Level: h.Level, Muted: h.Muted, WorstDelay: h.WorstDelay, StarvedBy: h.StarvedBy}
 }
 
 func compareHits(a, b Hit) int {

@@ -34,6 +34,7 @@ func (t *Tracker) FollowPipelines(look *Look, around Surroundings) *Pipelines {
 		s := &p.Stages[i]
 		if s.reader != nil && s.Fed {
 			t.judgeEndToEnd(s)
+			look.noteStarved(s)
 		}
 		if s.StarvedBy != nil && !s.AtFault && s.Group != s.StarvedBy.Group {
 			starved[s.StarvedBy] = append(starved[s.StarvedBy], s.Group)
@@ -121,7 +122,7 @@ func (a *Surroundings) stage(g *Summary, r *Reader, to []Place) Stage {
 	} else if s.Delay == lag.Unknown && (r.LeastDelay > 0 || r.Trend != "") {
 		s.Delay = r.LeastDelay // or a stage that hung before lagwatch started would starve nobody
 	}
-	s.AtFault = !r.Recovered && slices.ContainsFunc(r.Findings, func(f alerts.Finding) bool { return aboutLateness(f.Signal) })
+	s.AtFault = !r.Recovered && r.late()
 	s.Leftover = g.Members <= 0 && r.Limits.Ceiling < r.Rules.Ceiling()
 	return s
 }
@@ -130,7 +131,7 @@ func (a *Surroundings) stage(g *Summary, r *Reader, to []Place) Stage {
 func (t *Tracker) judgeEndToEnd(s *Stage) {
 	r := s.reader
 	r.EndToEnd = new(s.EndToEnd)
-	ownFault := slices.ContainsFunc(r.Findings, func(f alerts.Finding) bool { return f.Signal != alerts.TopicSilent })
+	ownFault := slices.ContainsFunc(r.Findings, func(f alerts.Finding) bool { return !followsUpstream(f.Signal) })
 
 	late := signal.EndToEnd(s.EndToEnd, r.Rules, r.Limits.Ceiling)
 	if hit := t.Hit(s.Group, s.Topic); s.EndToEnd == lag.Unknown && hit != nil {
@@ -145,7 +146,9 @@ func (t *Tracker) judgeEndToEnd(s *Stage) {
 	switch before := s.worstBefore; {
 	case ownFault:
 	case s.StarvedBy != nil, late.Level != alerts.OK && (s.EndToEnd == lag.Unknown || before.Delay > s.Delay):
-		r.Diagnosis = cause.Upstream(before.Group, before.Topic, before.Delay)
+		if r.Diagnosis = cause.Upstream(before.Group, before.Topic, before.Delay); before.Cluster == s.Cluster {
+			r.StarvedBy = before.Group
+		}
 	case late.Level != alerts.OK:
 		r.Diagnosis = cause.SlowestStage(s.Delay)
 	}

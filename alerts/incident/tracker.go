@@ -57,6 +57,8 @@ type Look struct {
 	Unseen       func(group, topic string) bool
 	Sharded      bool // other exporters have other groups of the cluster
 	WholeHistory bool // no closed incident is forgotten
+
+	starved []Hit // as FollowPipelines finds them
 }
 
 // Summary is one group at one look.

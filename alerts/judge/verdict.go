@@ -26,8 +26,9 @@ type Verdict struct {
 
 	Diagnosis alerts.Diagnosis // zero unless there are findings, or an earlier stage starves it
 
-	Capacity *baseline.Sizing // nil until it has been behind
-	EndToEnd *time.Duration   // nil unless an earlier stage writes the topic; Unknown if one is unmeasured
+	Capacity  *baseline.Sizing // nil until it has been behind
+	EndToEnd  *time.Duration   // nil unless an earlier stage writes the topic; Unknown if one is unmeasured
+	StarvedBy string           // the group that the cause upstream names, if it is in this cluster
 
 	Rules   *alerts.Rules
 	Routing alerts.Routing

@@ -73,6 +73,7 @@ type hit struct {
 	Level      alerts.Level      `json:"level,omitzero"`
 	Muted      bool              `json:"muted,omitzero"`
 	WorstDelay time.Duration     `json:"worst_delay,omitzero"`
+	StarvedBy  string            `json:"starved_by,omitzero"`
 }
 
 func (s *hit) link(l *link, w *incident.Hit) {
@@ -83,6 +84,7 @@ func (s *hit) link(l *link, w *incident.Hit) {
 	keep(l, &s.Level, &w.Level)
 	keep(l, &s.Muted, &w.Muted)
 	keep(l, &s.WorstDelay, &w.WorstDelay)
+	keep(l, &s.StarvedBy, &w.StarvedBy)
 }
 
 type diagnosis struct {

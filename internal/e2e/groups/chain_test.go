@@ -2,8 +2,10 @@ package groups
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -59,6 +61,22 @@ func (s *scene) exactlyOnceStage(group, to string, hangs *atomic.Bool) {
 	})
 }
 
+// wantIncident wants one incident, with these groups.
+func (s *scene) wantIncident(l *testbed.Lagwatch, groups ...string) error {
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, l.URL+"/api/v1/incidents", nil)
+	s.must(err)
+	response, err := http.DefaultClient.Do(request)
+	s.must(err)
+	defer response.Body.Close()
+	type hit struct{ Group string }
+	var got struct{ Incidents []struct{ Groups []hit } }
+	s.must(json.NewDecoder(response.Body).Decode(&got))
+	if len(got.Incidents) != 1 || !slices.EqualFunc(got.Incidents[0].Groups, groups, func(h hit, name string) bool { return h.Group == name }) {
+		return fmt.Errorf("got the incidents %+v, want one with %q", got, groups)
+	}
+	return nil
+}
+
 func of(group string) []string { return []string{"consumergroup", group} }
 
 // The oracle is the time of the newest record that has reached the end of the chain.
@@ -77,9 +95,9 @@ func TestHangInAChainOfThree(t *testing.T) {
 	})
 	s.flow(10)
 	l := s.serve("--alert.for=0s", "--collect.granularity=auto", s.config(`overrides:
-  - {group: chain-first, checkpoint: {warn: 8s, page: 8s}}
-  - {group: "chain-to-(.+)", writes_to: [chain-$1], fresh_within: 5s}
-  - {group: chain-last, fresh_within: 5s}
+  - {match: {group: chain-first}, checkpoint: {warn: 8s, page: 8s}}
+  - {match: {group: "chain-to-(.+)"}, writes_to: [chain-$1], fresh_within: 5s}
+  - {match: {group: chain-last}, fresh_within: 5s}
 `))
 	starved := []string{"chain-to-rich", "chain-last"}
 	healthy := []testbed.Want{
@@ -97,6 +115,7 @@ func TestHangInAChainOfThree(t *testing.T) {
 		!strings.Contains(advice, `It starves "chain-last" and "chain-to-rich".`) {
 		t.Errorf("got %v", alerts)
 	}
+	s.must(s.wantIncident(l, "chain-first", "chain-last", "chain-to-rich"))
 	age := m.Sum("lagwatch_last_success_timestamp_seconds") - float64(newest.Load())/1000
 	for _, group := range starved {
 		got := m.Sum(prefix+"end_to_end_delay_seconds", of(group)...)
@@ -125,8 +144,8 @@ func TestLoopOfTopicsDoesNoHarm(t *testing.T) {
 	})
 	s.Write(s.name, 0, 1)
 	l := s.serve("--alert.for=0s", s.config(`overrides:
-  - {group: loop-there, writes_to: [loop-back], checkpoint: {warn: 5s, page: 5s}}
-  - {group: loop-again, writes_to: [loop]}
+  - {match: {group: loop-there}, writes_to: [loop-back], checkpoint: {warn: 5s, page: 5s}}
+  - {match: {group: loop-again}, writes_to: [loop]}
 `))
 	countsOnce := func(m testbed.Metrics) error {
 		sum := m.Sum(prefix + "delay_seconds")

@@ -87,7 +87,8 @@ func TestTransactionalCopierIsLinkedToItsOutput(t *testing.T) {
 	s.Begin().Write(s.name+"-unrelated", 0, 1).SendOffset(s.name+"-plain", s.name, 0, 1).Abort()
 
 	state := "--state.file=" + filepath.Join(t.TempDir(), "state")
-	l := s.serve(state)
+	const name = "--kafka.cluster-name=same"
+	l := s.serve(state, name)
 	s.copyOnce("copier-1", s.name+"-out")
 	l.Await(s.writes("-out"))
 
@@ -101,7 +102,7 @@ func TestTransactionalCopierIsLinkedToItsOutput(t *testing.T) {
 	l.Stop()
 	login := s.user("forgetful", named().Topics(s.name, s.name+"-out", s.name+"-later"), named().Groups(s.name))
 	s.serve(login...).Await(is(0, "lag_sum", "consumergroup", s.name), testbed.Present("kafka_topic_produced_records_total", "topic", s.name+"-later"), s.writes())
-	s.serve(append(login, state)...).Await(s.writes("-later", "-out"))
+	s.serve(append(login, state, name)...).Await(s.writes("-later", "-out"))
 }
 
 func TestPooledProducerLinksNobody(t *testing.T) {
