@@ -162,6 +162,9 @@ func (m *Meter) measureAge(t *Measurement, p *Partition, clock *Clock, log *LogH
 	if written != 0 {
 		p.Age = t.Now.Since(written)
 	}
+	if p.First == nil && p.AgeAtLeast { // a later record is older than the guess, so this one may be far older
+		return 0
+	}
 	return stamp
 }
 

@@ -33,7 +33,7 @@ type Progress struct {
 	Waiting                                       int64 // the replay windows
 	InFlight                                      int64 // offsets in a batch that was begun, which a crash would repeat
 
-	// These are the worst of the partitions for which they are known. A 0 needs them all.
+	// These are the worst of the partitions for which they are known. A 0 needs them all, and so does Headroom.
 	MaxLag, MaxWindow            int64
 	MaxAge, MaxOverdue, Headroom time.Duration
 	Delay                        time.Duration // needs them all

@@ -5,7 +5,7 @@ import "time"
 // summarise fills in the sums, worst values and counts.
 func (t *Progress) summarise() {
 	t.MaxLag, t.MaxWindow, t.MaxAge, t.MaxOverdue, t.Headroom = Unknown, Unknown, Unknown, Unknown, Unknown
-	startsKnown, agesKnown, waitsKnown := true, true, true
+	startsKnown, agesKnown, waitsKnown, headroomsKnown := true, true, true, true
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
 		t.LagSum, t.Waiting, t.NewestCommit = Sum(t.LagSum, p.Lag), Sum(t.Waiting, p.Window), max(t.NewestCommit, p.LastCommit)
@@ -22,6 +22,7 @@ func (t *Progress) summarise() {
 		t.MaxAge, t.MaxOverdue, t.Headroom = max(t.MaxAge, p.Age), max(t.MaxOverdue, p.Overdue), Least(t.Headroom, p.Headroom)
 		t.LeastDelay = max(t.LeastDelay, p.Delay)
 		startsKnown, agesKnown, waitsKnown = startsKnown && p.Start >= 0, agesKnown && p.Age != Unknown, waitsKnown && p.KnownOverdue() != Unknown
+		headroomsKnown = headroomsKnown && (p.Headroom != Unknown || p.Window == 0)
 		if p.Estimated {
 			t.Estimated++
 		}
@@ -35,6 +36,11 @@ func (t *Progress) summarise() {
 	dropZero(&t.MaxWindow, whole)
 	dropZero(&t.Ahead, whole)
 	dropZero(&t.ConfirmedLost, whole && startsKnown)
+
+	// The partition that is unknown may be the oldest, as one in remote storage is.
+	if !whole || !headroomsKnown {
+		t.Headroom = Unknown
+	}
 
 	// A sum that lacks a partition would pass for a recovery.
 	if !whole {

@@ -39,7 +39,7 @@ func TestTieredStorage(t *testing.T) {
 	for version, classifier := range map[testbed.Version]string{testbed.Kafka4: "test-fixtures", testbed.Kafka3: "test"} {
 		t.Run(string(version), func(t *testing.T) {
 			k := startKafka(t, version, classifier)
-			for name, play := range map[string]func(*scene){"standing": standing, "no-budget": noBudget, "replaying": replaying, "check": check} {
+			for name, play := range map[string]func(*scene){"standing": standing, "no-budget": noBudget, "mixed": mixed, "replaying": replaying, "check": check} {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					s := &scene{testbed.NewStage(t, k.Addr()), t, k, name, time.Now().Add(-segments * time.Hour).Truncate(time.Millisecond)}
@@ -71,6 +71,18 @@ func noBudget(s *scene) {
 	if m := s.awaitCycles(l, 10); s.remoteReads() != 0 || m.Sum("lagwatch_errors_total") != failures {
 		s.t.Errorf("%d remote reads, and errors: %v", s.remoteReads(), m.Select("lagwatch_errors_total"))
 	}
+}
+
+// mixed has a second partition, whose waiting record is local and new.
+func mixed(s *scene) {
+	if _, err := s.Admin.UpdatePartitions(s.t.Context(), 2, s.topic); err != nil {
+		s.t.Fatal(err)
+	}
+	testbed.NewStage(s.t, s.kafka.Addr()).Write(s.topic, 1, 1)
+	s.Commit(s.topic, s.topic, 1, 0)
+	testbed.Serve(s.t, s.flags("--collect.remote-budget=0")...).Await(testbed.Is(1, prefix+"estimated_partitions"),
+		testbed.Present(prefix+"lag_seconds", "partition", "1"), testbed.Present(prefix+"retention_headroom_threshold_seconds"),
+		testbed.Absent(prefix+"retention_headroom_seconds"))
 }
 
 // replaying stops at each old record for a few cycles.
