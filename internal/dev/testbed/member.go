@@ -20,9 +20,8 @@ type MemberOptions struct {
 	Commit bool
 	// CommitOnClose commits once, in Close.
 	CommitOnClose bool
-	// Pause is the time spent on each poll. With it, a poll takes up to Batch records, by default one.
+	// Pause is the time spent on each record. With it, a poll takes one record.
 	Pause time.Duration
-	Batch int
 	// Idle holds the assignment, but takes no record.
 	Idle bool
 	// Kgo are further client options.
@@ -86,7 +85,7 @@ func (c *Client) Join(ctx context.Context, o MemberOptions) (*Member, error) {
 func (m *Member) consume(ctx context.Context) {
 	limit := 0 // none
 	if m.options.Pause > 0 {
-		limit = max(1, m.options.Batch)
+		limit = 1
 	}
 	for ctx.Err() == nil {
 		n := m.Kgo.PollRecords(ctx, limit).NumRecords()

@@ -34,6 +34,16 @@ func mirrorLag(lag float64) testbed.Want {
 	return testbed.Is(lag, "kafka_consumergroup_lag_sum", "kafka_cluster", "east", "consumergroup", mirrorGroup, "topic", "payments")
 }
 
+// awaitChainAcross wants a reader of the copy to be as late as the mirror, which has stopped with a backlog.
+func awaitChainAcross(lagwatch *testbed.Lagwatch, target *testbed.Stage) {
+	target.Commit("reader", "east.payments", 0, 20)
+	target.Commit("reader", "east.payments", 1, 10)
+	lagwatch.Await(
+		testbed.Is(1, "kafka_consumergroup_output_topic_info", "consumergroup", mirrorGroup, "topic", "east.payments", "to_cluster", "west"),
+		testbed.Is(0, "kafka_consumergroup_lag_sum", "consumergroup", "reader"),
+		testbed.AtLeast(1, "kafka_consumergroup_end_to_end_delay_seconds", "kafka_cluster", "west", "consumergroup", "reader"))
+}
+
 func stagePayments(stage *testbed.Stage) {
 	stage.CreateTopic("payments", 2)
 	stage.Write("payments", 0, 20)
@@ -81,6 +91,7 @@ status.storage.replication.factor=1
 	lagwatch.Await(mirrorLag(float64(countRecords(t, source, "payments")-countRecords(t, target, "east.payments"))), mirrorLag(6),
 		testbed.Between(float64(killed.Add(-time.Minute).Unix()), float64(killed.Unix()+1),
 			"kafka_consumergroup_newest_commit_timestamp_seconds", "consumergroup", mirrorGroup, "topic", "payments"))
+	awaitChainAcross(lagwatch, target)
 
 	consumer := must1(kgo.NewClient(kgo.SeedBrokers(west.Addr()), kgo.ConsumeTopics(mirrorOffsets)))
 	defer consumer.Close()
@@ -119,6 +130,11 @@ func TestRecordedMirrorMaker(t *testing.T) {
 	}
 	lagwatch.Await(mirrorLag(6), testbed.Is(20, "kafka_consumergroup_current_offset", "consumergroup", mirrorGroup, "topic", "payments", "partition", "0"),
 		testbed.Present("kafka_consumergroup_info", "consumergroup", mirrorGroup, "type", "mirrormaker"))
+
+	target.CreateTopic("east.payments", 2)
+	target.Write("east.payments", 0, 20)
+	target.Write("east.payments", 1, 10)
+	awaitChainAcross(lagwatch, target)
 
 	westCluster.Close()
 	lagwatch.Await(unmeasured...)

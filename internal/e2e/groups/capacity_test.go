@@ -85,7 +85,11 @@ func TestCapacityOfPacedMembers(t *testing.T) {
 				truth, first.Sum(prefix+"capacity_records_per_second"), drained.Sum(prefix+"capacity_records_per_second"))
 			s.must(drained.Check(right))
 			l.Stop()
-			s.serve(state).Await(right)
+			l = s.serve(state)
+			l.Await(right)
+			l.Stop()
+			s.serve(state, "--collect.granularity=auto").Await(is(1, "members_needed"),
+				absent("capacity_records_per_second"), absent("end_to_end_delay_seconds"), absent("output_topic_info"), absent("fresh"))
 		})
 	}
 }

@@ -105,6 +105,20 @@ func TestTransactionalCopierIsLinkedToItsOutput(t *testing.T) {
 	s.serve(append(login, state, name)...).Await(s.writes("-later", "-out"))
 }
 
+func TestCopierIsLinkedOnOlderBrokers(t *testing.T) {
+	skipUnlessHeavy(t, "starts two more brokers")
+	for _, version := range []testbed.Version{testbed.Kafka3, testbed.Kafka2} {
+		t.Run(string(version), func(t *testing.T) {
+			k := testbed.StartKafka(t, testbed.Options{Version: version})
+			s := &scene{testbed.NewStage(t, k.Addr()), t, k, "old"}
+			s.CreateTopic("old", 1)
+			s.CreateTopic("old-out", 1)
+			s.copyOnce("old", "old-out")
+			s.serve().Await(s.writes("-out"), testbed.Is(0, "lagwatch_errors_total", "stage", "describe_producers"))
+		})
+	}
+}
+
 func TestPooledProducerLinksNobody(t *testing.T) {
 	s := newScene(t, "pooled", 1)
 	s.CreateTopic(s.name+"-out", 1)
