@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/baseline"
 	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -45,7 +46,7 @@ func (e *evidence) sortPartitions() {
 			e.keepUp = append(e.keepUp, p)
 		}
 	}
-	slices.SortStableFunc(e.standing, func(a, b *lag.Partition) int { return cmp.Compare(b.Overdue, a.Overdue) })
+	slices.SortStableFunc(e.standing, func(a, b *lag.Partition) int { return cmp.Compare(e.Stood(b), e.Stood(a)) })
 	if len(e.standing) > 0 {
 		e.moving = where(e.measured, e.moves)
 	}
@@ -53,14 +54,35 @@ func (e *evidence) sortPartitions() {
 
 // stands leaves out a partition that creeps: it was late long before this wait, which its pace explains.
 func (e *evidence) stands(p *lag.Partition) bool {
-	creeps := p.CommitRate > 0 && p.Overdue < share(alerts.MovedWithin, p.Delay) && !e.deserted() &&
-		(!e.found(alerts.CheckpointOverdue) || p.Overdue.Seconds()*p.CommitRate < alerts.CreepRecords)
-	return e.Standing(p) && !creeps
+	stood := e.Stood(p)
+	if p.Window == 0 || stood < e.stallAfter() {
+		return false
+	}
+	if p.CommitRate <= 0 || stood >= share(alerts.MovedWithin, p.Delay) || e.deserted() {
+		return true
+	}
+	wasSlow := p.CommitRate < alerts.SlowerBelow*e.written(p)
+	return stood.Seconds()*p.CommitRate >= alerts.CreepRecords && (!wasSlow || e.found(alerts.CheckpointOverdue))
+}
+
+// stallAfter is shorter than the wait that raises an alert, since it only has to explain one.
+func (e *evidence) stallAfter() time.Duration {
+	unusual := alerts.BusyGaps * e.Usual.LastWait
+	if e.inRuns() {
+		unusual = e.LateAfter
+	}
+	return min(e.StallAfter, max(alerts.RestFrom, unusual))
+}
+
+// inRuns tells a group that works for a while and then rests, so that its pace at one moment says little.
+func (e *evidence) inRuns() bool {
+	u := &e.Usual
+	return u.Job || (u.Kind != baseline.HeldBack && u.Wait >= alerts.RestFrom && u.LastWait < share(alerts.MovedWithin, u.Wait))
 }
 
 // moves also holds for a partition of a live group that has finished its work, and has had no more.
 func (e *evidence) moves(p *lag.Partition) bool {
-	wait, ago := e.standing[0].Overdue, e.Now.Since(p.Moved)
+	wait, ago := e.Stood(e.standing[0]), e.Now.Since(p.Moved)
 	finished := p.Window == 0 && e.members > 0 && ago <= wait+time.Second
 	return !e.stands(p) && p.Moved != 0 && (ago < share(alerts.MovedWithin, wait) || finished)
 }
@@ -68,14 +90,14 @@ func (e *evidence) moves(p *lag.Partition) bool {
 // outlasted returns the partitions that went on keeping up for long after p stood, even if they have stopped since.
 func (e *evidence) outlasted(p *lag.Partition) []*lag.Partition {
 	return where(e.measured, func(other *lag.Partition) bool {
-		return other != p && other.Moved.Since(e.waitStart(p)) >= e.StallAfter && e.keptUp(other)
+		return other != p && other.Moved.Since(e.waitStart(p)) >= e.stallAfter() && e.keptUp(other)
 	})
 }
 
 // keptUp reports whether the partition's last commit left no backlog.
 func (e *evidence) keptUp(p *lag.Partition) bool { return p.Delay-e.Now.Since(p.Moved) <= e.LateAfter }
 
-func (e *evidence) waitStart(p *lag.Partition) lag.Instant { return e.Now.Add(-p.Overdue) }
+func (e *evidence) waitStart(p *lag.Partition) lag.Instant { return e.Now.Add(-e.Stood(p)) }
 
 // deserted reports whether the members that the group reads with have all gone.
 func (e *evidence) deserted() bool { return e.members == 0 && e.Seen.Membership.Joins(e.Group) }
@@ -86,7 +108,7 @@ func (e *evidence) allStand() bool { return len(e.standing) > 0 && len(e.moving)
 // commitsArrive reports whether the client commits a standing partition again, with the same offset.
 func (e *evidence) commitsArrive() bool {
 	return slices.ContainsFunc(e.standing, func(p *lag.Partition) bool {
-		return p.LastCommit != 0 && e.Now.Since(p.LastCommit) < share(alerts.MovedWithin, p.Overdue)
+		return p.LastCommit != 0 && e.Now.Since(p.LastCommit) < share(alerts.MovedWithin, e.Stood(p))
 	})
 }
 

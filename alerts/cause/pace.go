@@ -16,7 +16,7 @@ func catchingUp(e *evidence) *alerts.Diagnosis {
 	written, read := e.rates()
 	drain := e.Drain
 	switch {
-	case written > read || len(e.standing) > 0 || slices.ContainsFunc(e.behind, e.crawls):
+	case written > read || e.runsFallShort() || len(e.standing) > 0 || slices.ContainsFunc(e.behind, e.crawls):
 		return nil
 	case e.Trend == alerts.CatchingUp && drain != lag.Unknown:
 	case len(e.behind) > 0 && read > 0 && written < alerts.SlowerBelow*read && e.Waiting > 0:
@@ -33,6 +33,8 @@ func catchingUp(e *evidence) *alerts.Diagnosis {
 	}
 	return d
 }
+
+func (e *evidence) runsFallShort() bool { return e.inRuns() && e.Trend == alerts.FallingBehind }
 
 func (e *evidence) crawls(p *lag.Partition) bool {
 	return p.CommitRate > 0 && p.CommitRate < alerts.CrawlBelow*e.LongWriteRate(&e.Reader.Topic.Partitions[p.ID]) && p.CommitRate < alerts.CrawlBelow*e.fastest(e.keepUp)
@@ -146,7 +148,13 @@ func (e *evidence) overloadedMember() bool {
 func tooSlow(e *evidence) *alerts.Diagnosis {
 	losing := e.Trend == alerts.FallingBehind || e.found(alerts.RecordsLost, alerts.RetentionNear, alerts.Behind)
 	written, read := e.rates()
-	if !losing || read <= 0 || read >= written || len(e.standing) > 0 {
+	switch {
+	case !losing || len(e.standing) > 0:
+		return nil
+	case e.runsFallShort() && (e.Usual.Job || read >= written):
+		return diagnosis(alerts.CauseTooSlow, "Let it run for longer or more often, or speed up what each record costs.",
+			"Each run leaves more behind than the last, and the group is %s late.", words.Duration(e.delay))
+	case read <= 0 || read >= written:
 		return nil
 	}
 	d := diagnosis(alerts.CauseTooSlow, "Add consumers, or speed up what each record costs.",

@@ -87,7 +87,7 @@ func TestWhoIsSlow(t *testing.T) {
 		},
 		"one partition creeps": {
 			2, func(p []scriptedPartition) {
-				p[0].writeRate, p[0].pace, p[1].writeRate, p[1].pace = 1, 1.0/60, 1, 30
+				p[0].writeRate, p[0].pace, p[1].writeRate, p[1].pace = 1, 1.0/60, 5000, 9000
 			}, alerts.CauseSlowPartition, `partition 0, written at 1/s and read at 1/min`,
 		},
 		"one member at a third":               {3, func(p []scriptedPartition) { p[1].pace, p[4].pace = 3.3, 3.3 }, alerts.CauseSlowMember, `"worker-1".*partitions 1 and 4`},
@@ -113,6 +113,30 @@ func TestWhoIsSlow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestJobWhoseRunsFallShortIsNotCatchingUp(t *testing.T) {
+	s := newScript(t, 2, 1, 10, 100)
+	for round := range 40 {
+		if round == 25 {
+			s.each(func(p *scriptedPartition) { p.pace = 20 })
+		}
+		s.setMembers(0)
+		s.run(15 * time.Minute)
+		s.setMembers(1)
+		s.run(5 * time.Minute)
+	}
+	s.says(alerts.CauseTooSlow, "Each run leaves more behind", "")
+}
+
+func TestMembersThatDidNotHelpAreNotAdvisedAgain(t *testing.T) {
+	s := healthy(t, 12, 2)
+	s.each(func(p *scriptedPartition) { p.pace = 5 })
+	s.run(45 * time.Minute)
+	s.says(alerts.CauseTooSlow, "Add members", "")
+	s.setMembers(4)
+	s.run(45 * time.Minute)
+	s.says(alerts.CauseTooSlow, "adding members has brought next to nothing", "")
 }
 
 func TestAdviceFollowsTheEndOfAFlood(t *testing.T) {

@@ -27,7 +27,13 @@ var toolClasses = map[string]string{
 	"kafka-consumer-groups.sh":  "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
 	"kafka-console-consumer.sh": "org.apache.kafka.tools.consumer.ConsoleConsumer",
 	"kafka-transactions.sh":     "org.apache.kafka.tools.TransactionsCommand",
-	"kafka-configs.sh":          "kafka.admin.ConfigCommand",
+	"kafka-configs.sh":          "org.apache.kafka.tools.ConfigCommand",
+}
+
+func heavy(t *testing.T) {
+	if os.Getenv("LAGWATCH_HEAVY") != "1" {
+		t.Skip("starts more JVMs; set LAGWATCH_HEAVY=1")
+	}
 }
 
 // runTool has a real shell split the command, and gives the words to Kafka's tool.
@@ -213,6 +219,7 @@ func TestJavaConsumerThatStartsAtLatestSkipsWhatIsLeft(t *testing.T) {
 }
 
 func TestJavaConsumerThatStartsAtEarliestSkipsNoMore(t *testing.T) {
+	heavy(t)
 	s, l := overtaken(t)
 	s.javaConsumer("earliest")
 	if err := l.Await(s.committed(1000)).Check(testbed.Absent(prefix+"finding", "signal", "offsets_reset")); err != nil {
@@ -283,6 +290,7 @@ func TestCrashOnOneRecord(t *testing.T) {
 }
 
 func TestRunbookCommands(t *testing.T) {
+	heavy(t)
 	s := newScene(t, 1)
 	s.Write(s.topic, 0, 10)
 	s.Commit(s.group, s.topic, 0, 4)
