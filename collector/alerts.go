@@ -28,7 +28,7 @@ func (s *subjects) emitAlerts(b *exposition.Builder) {
 			for _, n := range in.Notices {
 				labels := s.withUnlessEmpty(h.labels, "incident", in.ID, "cause", string(in.Cause), "subject", in.Subject, "level", n.Level.String(),
 					"summary", n.Summary, "advice", n.Advice, "runbook_url", n.Routing.RunbookURL)
-				b.Add(s.withRouting(labels, &n.Routing), float64(n.Groups))
+				b.Add(s.pairs.WithAll(labels, n.Routing.Labels), float64(n.Groups))
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func (s *subjects) addAlerts(b *exposition.Builder, cluster subject[Snapshot], i
 			labels = s.withUnlessEmpty(labels, "partition", partitionLabel(a.Partition, cluster.of.granularity == ByTopic),
 				"summary", a.Summary, "advice", h.Advice, "runbook_url", h.Routing.RunbookURL)
 		}
-		b.Add(s.withRouting(labels, &h.Routing), a.Value())
+		b.Add(s.pairs.WithAll(labels, h.Routing.Labels), a.Value())
 	}
 }
 

@@ -1,7 +1,6 @@
 package collector
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -40,7 +39,11 @@ type finding struct {
 }
 
 func (s *subjects) findings() []finding {
-	var all []finding
+	count := 0
+	for _, r := range s.readers {
+		count += len(r.of.Findings)
+	}
+	all := make([]finding, 0, count)
 	for _, r := range s.readers {
 		for _, f := range r.of.Findings {
 			found := finding{Finding: f, labels: r.labels, cause: r.of.Diagnosis.Cause, routing: &r.of.Routing, byTopic: r.of.detail == noPartitions}
@@ -70,7 +73,7 @@ func (s *subjects) emitJudgements(b *exposition.Builder) {
 
 	for _, r := range s.readers {
 		if len(r.of.Routing.Labels) > 0 {
-			b.Add(s.withRouting(r.labels, &r.of.Routing), 1)
+			b.Add(s.pairs.WithAll(r.labels, r.of.Routing.Labels), 1)
 		}
 	}
 	b.Emit(groupPrefix+"labels_info", "The labels that overrides give the group.")
@@ -78,7 +81,7 @@ func (s *subjects) emitJudgements(b *exposition.Builder) {
 	findings := s.findings()
 	for _, f := range findings {
 		labels := s.withUnlessEmpty(f.labels, "signal", string(f.Signal), "level", f.Level.String(), "cause", string(f.cause), "partition", partitionLabel(f.Partition, f.byTopic))
-		b.Add(s.withRouting(labels, f.routing), f.Value())
+		b.Add(s.pairs.WithAll(labels, f.routing.Labels), f.Value())
 	}
 	b.Emit(groupPrefix+"finding", "The measured value of a signal, while it warns or pages.")
 
@@ -88,22 +91,11 @@ func (s *subjects) emitJudgements(b *exposition.Builder) {
 	b.Emit(groupPrefix+"cause_info", "The evidence and the next step for a finding, in words.")
 }
 
-func (s *subjects) withRouting(labels exposition.Labels, r *alerts.Routing) exposition.Labels {
-	if len(r.Labels) == 0 {
-		return labels
-	}
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
-		pairs = append(pairs, name, r.Labels[name])
-	}
-	return s.pairs.With(labels, pairs...)
-}
-
 func (s *subjects) withUnlessEmpty(labels exposition.Labels, namesAndValues ...string) exposition.Labels {
 	kept := namesAndValues[:0]
-	for pair := range slices.Chunk(namesAndValues, 2) {
-		if pair[1] != "" {
-			kept = append(kept, pair...)
+	for i := 0; i < len(namesAndValues); i += 2 {
+		if namesAndValues[i+1] != "" {
+			kept = append(kept, namesAndValues[i:i+2]...)
 		}
 	}
 	return s.pairs.With(labels, kept...)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"maps"
 	"mime"
 	"net/http"
 	"slices"
@@ -30,12 +29,7 @@ type Body struct {
 
 // New returns an empty body that adds the given labels to every series.
 func New(constLabels map[string]string) *Body {
-	var b Body
-	var pairs Pairs
-	for _, name := range slices.Sorted(maps.Keys(constLabels)) {
-		b.constant = pairs.With(b.constant, name, constLabels[name])
-	}
-	return &b
+	return &Body{constant: new(Pairs).WithAll(nil, constLabels)}
 }
 
 // Replace encodes the families as the new body. On an error the old one stays.

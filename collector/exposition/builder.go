@@ -3,6 +3,7 @@
 package exposition
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,25 +15,65 @@ type Labels = []*dto.LabelPair
 
 // Pairs makes label sets, with one copy of each distinct pair. The zero value is ready.
 type Pairs struct {
-	known      map[[2]string]*dto.LabelPair
+	names      []*labelName // few enough to search
 	partitions Labels
+	spare      Labels // sets are cut from it, which saves an allocation for each
+}
+
+// labelName has the pairs of one name. Neighbouring series mostly want the same one.
+type labelName struct {
+	name   string
+	last   *dto.LabelPair
+	values map[string]*dto.LabelPair
+}
+
+func (p *Pairs) pair(name, value string) *dto.LabelPair {
+	i := slices.IndexFunc(p.names, func(n *labelName) bool { return n.name == name })
+	if i < 0 {
+		i, p.names = len(p.names), append(p.names, &labelName{name: name, values: map[string]*dto.LabelPair{}})
+	}
+	n := p.names[i]
+	if n.last != nil && *n.last.Value == value {
+		return n.last
+	}
+	if n.last = n.values[value]; n.last == nil {
+		n.last = &dto.LabelPair{Name: &n.name, Value: new(strings.ToValidUTF8(value, "\uFFFD"))}
+		n.values[value] = n.last
+	}
+	return n.last
+}
+
+// extend returns a copy of base with room for more pairs.
+func (p *Pairs) extend(base Labels, more int) Labels {
+	const block = 1024
+	size := len(base) + more
+	if len(p.spare) < size {
+		p.spare = make(Labels, max(size, block))
+	}
+	labels := p.spare[:0:size]
+	p.spare = p.spare[size:]
+	return append(labels, base...)
 }
 
 // With returns base and the given names and values.
 func (p *Pairs) With(base Labels, namesAndValues ...string) Labels {
-	if p.known == nil {
-		p.known = map[[2]string]*dto.LabelPair{}
-	}
-	labels := append(make(Labels, 0, len(base)+len(namesAndValues)/2), base...)
+	labels := p.extend(base, len(namesAndValues)/2)
 	for i := 0; i < len(namesAndValues); i += 2 {
-		key := [2]string(namesAndValues[i:])
-		pair := p.known[key]
-		if pair == nil {
-			pair = &dto.LabelPair{Name: new(key[0]), Value: new(strings.ToValidUTF8(key[1], "\uFFFD"))}
-			p.known[key] = pair
-		}
-		labels = append(labels, pair)
+		labels = append(labels, p.pair(namesAndValues[i], namesAndValues[i+1]))
 	}
+	return labels
+}
+
+// WithAll returns base and all that the map has, by name.
+func (p *Pairs) WithAll(base Labels, more map[string]string) Labels {
+	if len(more) == 0 {
+		return base
+	}
+	labels := p.extend(base, len(more))
+	for name, value := range more {
+		labels = append(labels, p.pair(name, value))
+	}
+	slices.SortFunc(labels[len(base):], func(a, b *dto.LabelPair) int { return strings.Compare(*a.Name, *b.Name) })
 	return labels
 }
 
@@ -41,7 +82,7 @@ func (p *Pairs) WithPartition(base Labels, partition int) Labels {
 	for len(p.partitions) <= partition {
 		p.partitions = append(p.partitions, &dto.LabelPair{Name: new("partition"), Value: new(strconv.Itoa(len(p.partitions)))})
 	}
-	return append(append(make(Labels, 0, len(base)+1), base...), p.partitions[partition])
+	return append(p.extend(base, 1), p.partitions[partition])
 }
 
 // Builder yields one family after another from the same memory. A registry
