@@ -114,6 +114,16 @@ func (b *Rulebook) Rules(group, topic string) *Rules {
 	return new(g.Policy.Rules(b.cluster, group, topic))
 }
 
+// Ceiling is that of the group's Rules. Without a topic, it is about an expected
+// group's absence, which only an override with an end can mute.
+func (b *Rulebook) Ceiling(group, topic string) Level {
+	r := b.Rules(group, topic)
+	if topic == "" && r.MutedUntil.IsZero() && slices.Contains(b.policy.Expected, group) {
+		return Page
+	}
+	return r.Ceiling()
+}
+
 func isLiteral(pattern *regexp.Regexp) bool {
 	_, whole := pattern.LiteralPrefix()
 	return whole

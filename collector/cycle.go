@@ -95,8 +95,9 @@ func (c *cycle) judgePresence(s *Snapshot) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Present)) {
-		if !s.Present[name] {
-			s.Missing = append(s.Missing, Missing{name, alerts.Missing(), c.judge.Book.Group(name).Routing})
+		f := alerts.Missing()
+		if f.Level = c.judge.Book.Ceiling(name, ""); !s.Present[name] && f.Level != alerts.OK {
+			s.Missing = append(s.Missing, Missing{name, f, c.judge.Book.Group(name).Routing})
 		}
 	}
 }

@@ -102,6 +102,6 @@ func (c *cycle) hiddenByRefusal(s *Snapshot) (summaries []incident.Summary) {
 // standIn returns a reader with no partitions, for a group that has no measurement.
 func (c *cycle) standIn(group, topic string) incident.Reader {
 	v := &judge.Verdict{Rules: c.judge.Book.Rules(group, topic)}
-	v.Routing, v.Limits.Ceiling = v.Rules.Routing, v.Rules.Ceiling()
+	v.Routing, v.Limits.Ceiling = v.Rules.Routing, c.judge.Book.Ceiling(group, topic)
 	return incident.Reader{Progress: &lag.Progress{Topic: topic, Delay: lag.Unknown, MaxOverdue: lag.Unknown}, Verdict: v}
 }

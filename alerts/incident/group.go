@@ -69,7 +69,7 @@ func (t *Tracker) advance(name string, g *Group) {
 		switch r := g.reader(tr.Topic); {
 		case t.look.Unseen(name, tr.Topic) && (r == nil || !r.madeUp()):
 			tr.Alerts = slices.Clone(tr.Alerts)
-			tr.limit(t.look.Book.Rules(name, tr.Topic).Ceiling())
+			tr.limit(t.look.Book.Ceiling(name, tr.Topic))
 		case r == nil:
 			continue // it was deleted
 		default:

@@ -171,6 +171,19 @@ func TestADeletedGroupPagesOnlyIfItIsExpected(t *testing.T) {
 	w.wantQuietEnd(minute)
 }
 
+func TestOnlyMaintenanceMutesAMissingGroup(t *testing.T) {
+	for lasts, pagesAt := range map[time.Duration]time.Duration{0: 6 * minute, time.Hour: 66 * minute} {
+		w, until := newWorld(t), time.Time{}
+		w.configure(func(p *alerts.Policy) { p.Expected = []string{"g"} })
+		if lasts > 0 {
+			until = w.now.Add(lasts)
+		}
+		w.mute(until)
+		w.run(pagesAt - 2*minute).wantPages()
+		w.run(2 * minute).wantPages("g group_missing")
+	}
+}
+
 func TestWatchedTimeSurvivesARestartAndStandsWhileBlind(t *testing.T) {
 	w := newWorld(t, "g").run(10 * minute)
 	watched := w.last.Watched
