@@ -124,6 +124,7 @@ func (b *Baseline) rested(began, now lag.Instant) {
 	if b.UnseenAt > began && 2*b.Unseen > r.length() {
 		return
 	}
+	r.findTwins(b.Rests)
 	b.Rests = append(makeRoom(b.Rests, now), r)
 	b.Rhythm.learn(b.Rests, worked)
 }

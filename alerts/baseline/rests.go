@@ -21,6 +21,7 @@ type Rest struct {
 	Left     time.Duration // the delay that it began with
 	Empty    bool          // the group had no members
 	Habitual bool          // a clock explained it
+	Twin     bool          // another began and ended at the same time, a day or a week apart
 }
 
 func (r *Rest) length() time.Duration { return r.End.Since(r.Began) }
@@ -35,6 +36,40 @@ func (r *Rest) absorb(other *Rest) bool {
 		r.End = other.End
 	}
 	return true
+}
+
+// span includes the time in which nothing waited.
+func (r *Rest) span() time.Duration { return r.End.Since(min(r.Stopped, r.Began)) }
+
+// beganWith reports whether the group stopped working at the same time for the rest as for the wait.
+func (r *Rest) beganWith(w wait, tolerance time.Duration) bool {
+	return min(r.Stopped, r.Began).Since(w.began) <= tolerance && w.stopped.Since(max(r.Stopped, r.Began)) <= tolerance
+}
+
+// findTwins marks a new rest, and the earlier ones that it repeats.
+func (r *Rest) findTwins(earlier []Rest) {
+	tolerance := min(max(r.span()/alerts.RhythmToleranceParts, alerts.LateStart), alerts.ClockShift)
+	for i := range earlier {
+		for _, ago := range [...]time.Duration{day, week} {
+			w := wait{min(r.Stopped, r.Began).Add(-ago), max(r.Stopped, r.Began).Add(-ago)}
+			if e := &earlier[i]; apart(e.End, r.End.Add(-ago)) <= tolerance && e.beganWith(w, tolerance) {
+				e.Twin, r.Twin = true, true
+			}
+		}
+	}
+}
+
+// byChance reports whether rests of about this length come at all hours, so that some must fall at the same time.
+func byChance(rests []Rest, span time.Duration) bool {
+	var alike, twins int
+	for i := range rests {
+		if r := &rests[i]; r.span() <= 2*span && 2*r.span() >= span {
+			if alike++; r.Twin {
+				twins++
+			}
+		}
+	}
+	return span < day/2 && 3*twins < 2*alike
 }
 
 // pauses tolerates short rests that keep coming at no fixed time, but never for long.
@@ -73,7 +108,7 @@ func (b *Baseline) byCalendar(kind Kind, period time.Duration, w wait) Habit {
 			continue
 		}
 		evidence++
-		witnesses = append(witnesses, witness{r.End.Add(ago), r.length(), r.End.Since(min(r.Stopped, r.Began))})
+		witnesses = append(witnesses, witness{r.End.Add(ago), r.length(), r.span()})
 		var usual witness
 		agree := 0
 		for _, other := range witnesses {
@@ -83,7 +118,7 @@ func (b *Baseline) byCalendar(kind Kind, period time.Duration, w wait) Habit {
 				}
 			}
 		}
-		if agree >= alerts.SeenTwice && 2*agree > evidence {
+		if agree >= alerts.SeenTwice && 2*agree > evidence && !byChance(b.Rests, usual.span) {
 			return usual.habit(kind, w)
 		}
 	}
@@ -110,8 +145,7 @@ func (b *Baseline) restAt(w wait, period time.Duration) *Rest {
 		if r.End.Add(alerts.ClockShift) <= w.began {
 			break
 		}
-		together := min(r.Stopped, r.Began).Since(w.began) <= alerts.ClockShift && w.stopped.Since(max(r.Stopped, r.Began)) <= alerts.ClockShift
-		if together && r.length() <= period+alerts.ClockShift {
+		if r.beganWith(w, alerts.ClockShift) && r.length() <= period+alerts.ClockShift {
 			return r
 		}
 	}

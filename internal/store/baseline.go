@@ -71,6 +71,7 @@ type rests struct {
 	Left     column `json:"left,omitzero"`
 	Empty    column `json:"empty,omitzero"`
 	Habitual column `json:"habitual,omitzero"`
+	Twin     column `json:"twin,omitzero"`
 }
 
 func (s *rests) linkRow(l *link, w *baseline.Rest) {
@@ -80,6 +81,7 @@ func (s *rests) linkRow(l *link, w *baseline.Rest) {
 	cell(l, &s.Left, &w.Left)
 	boolCell(l, &s.Empty, &w.Empty)
 	boolCell(l, &s.Habitual, &w.Habitual)
+	boolCell(l, &s.Twin, &w.Twin)
 }
 
 type rhythm struct {

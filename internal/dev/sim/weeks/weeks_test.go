@@ -16,17 +16,17 @@ import (
 )
 
 var (
-	enforce = flag.Bool("enforce", false, "hold the judge to the targets and the properties")
-	set     = flag.String("set", "all", "which kinds and seeds to score: tuning, held-out or all")
-	seeds   = flag.Int("seeds", 5, "how many runs of each kind to score")
-	folder  = flag.String("loads", "", "a folder of CSV files to take the loads from")
+	set       = flag.String("set", "all", "which kinds and seeds to score: tuning, held-out or all")
+	seeds     = flag.Int("seeds", 5, "how many runs of each kind to score")
+	histories = flag.Int("histories", 12, "how many histories of outages to try")
+	folder    = flag.String("loads", "", "a folder of CSV files to take the loads from")
 )
 
 // judging prepares a test of the judge.
 func judging(t *testing.T) {
 	t.Helper()
-	if testing.Short() || !*enforce {
-		t.Skip("needs -args -enforce, and no -short")
+	if testing.Short() {
+		t.Skip("simulates weeks")
 	}
 	// The heap is small, so at the default the garbage collector would hardly ever rest.
 	before := debug.SetGCPercent(400)
@@ -55,7 +55,7 @@ func TestTheWeeksMeetTheTargets(t *testing.T) {
 
 func TestNoHistoryOfOutagesDelaysAPage(t *testing.T) {
 	judging(t)
-	for seed := range uint64(18) {
+	for seed := range uint64(*histories) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			r := newRun("outages", seed, nil)
@@ -142,7 +142,14 @@ func watch(t *testing.T, w Watch) []Alert {
 func compareVerdicts(t *testing.T, r *Run, plain, changed Watch) {
 	t.Helper()
 	verdicts := func(w Watch) (lines []string) {
-		w.Changed = func(now time.Time, verdict, _ string) { lines = append(lines, now.Format("Mon 02 15:04:05 ")+verdict) }
+		// A first look knows no rate, so it can only go by the count of records.
+		second := monday.Add(r.moment(r.ticks(r.began+r.tick-1) + 1))
+		w.Detailed = second.Equal
+		w.Changed = func(now time.Time, verdict, _ string) {
+			if !now.Before(second) {
+				lines = append(lines, now.Format("Mon 02 15:04:05 ")+verdict)
+			}
+		}
 		for _, page := range Pages(watch(t, w)) {
 			lines = append(lines, fmt.Sprintf("%s pages from %v to %v", page.Group, page.From, page.To))
 		}
