@@ -8,7 +8,7 @@ import (
 // A chart has a point for each minute in which something happened. When it is
 // full, the oldest are dropped, which leaves at least an hour.
 const (
-	mostPoints  = 80
+	MostPoints  = 80 // bounds its memory
 	leastPoints = 61
 
 	// A young chart gets a point in each cycle, so that there is something to see at once.
@@ -68,8 +68,8 @@ func (c *Chart) add(now Instant, backlog, written, committed int64, rebalances i
 }
 
 func (c *Chart) append(p Point) {
-	if n := len(c.Points); n >= mostPoints {
-		c.Points = append(make([]Point, 0, mostPoints), c.Points[n-leastPoints:]...)
+	if n := len(c.Points); n >= MostPoints {
+		c.Points = append(make([]Point, 0, MostPoints), c.Points[n-leastPoints:]...)
 	}
 	c.Points = append(c.Points, p)
 }

@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// maxSamples bounds the history of one partition. Older samples are thinned
+// MaxSamples bounds the history of one partition. Older samples are thinned
 // out, so the history reaches back without limit, and is coarser with age.
-const maxSamples = 32
+const MaxSamples = 32
 
 // LogHistory is what lagwatch has seen of one partition's offsets.
 type LogHistory struct {
@@ -52,7 +52,7 @@ func (l *LogHistory) observe(start, stable, end int64, look *Look) (grown int64)
 			return 0
 		case grown < 0: // the log was truncated, so these offsets will be written again
 			l.Samples, grown = nil, 0
-		case n >= maxSamples:
+		case n >= MaxSamples:
 			l.thin(now)
 		}
 	}

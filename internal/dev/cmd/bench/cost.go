@@ -34,8 +34,9 @@ func (l *lineUp) close() {
 
 // measureCost is the part "cost": the whole cost of lagwatch and its peers on the reference cluster.
 func (b *bench) measureCost(ctx context.Context) error {
+	command := b.lagwatch("")
 	began := time.Now()
-	e, err := startExporter(b.lagwatch(""), b.kafka.Nodes[0].Proxy)
+	e, err := startExporter(command, b.kafka.Nodes[0].Proxy)
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (b *bench) startLineUp(l *lineUp) (err error) {
 	l.fullNoRules = scrape(&pair{name: "lagwatch, default, no rules", exporter: l.full.exporter}, noRules)
 	l.all = append(l.all, l.fullNoRules)
 	l.auto = scrape(start("lagwatch, auto", b.lagwatch("--collect.granularity=auto")), shippedRules)
-	l.incident = scrape(start("lagwatch, auto, every group paging", b.lagwatch("--collect.granularity=auto --alert.lag.warn=1 --alert.lag.page=1")), firingRules)
+	l.incident = scrape(start("lagwatch, auto, every group paging", b.lagwatch("--collect.granularity=auto --alert.lag.warn=1 --alert.lag.page=1 --alert.for=0s")), shippedRules)
 	for _, name := range slices.Sorted(maps.Keys(b.peers)) {
 		l.peers = append(l.peers, scrape(start(name, b.peers[name]), noRules))
 	}
@@ -172,12 +173,7 @@ func (b *bench) reportWhole(ctx context.Context, l *lineUp) error {
 
 	b.againstPeers(wholeCPU, l.auto, l.peers, func(p *pair) float64 { return p.still.whole().cpu })
 	b.againstPeers(wholeMemory, l.auto, l.peers, func(p *pair) float64 { return p.still.whole().peak })
-	b.againstPeers(incidentCPU, l.incident, l.peers, func(p *pair) float64 {
-		if p == l.incident {
-			return p.still.prometheus.cpu
-		}
-		return p.still.whole().cpu
-	})
+	b.againstPeers(incidentCPU, l.incident, l.peers, func(p *pair) float64 { return p.still.whole().cpu })
 	b.measured[rulesCPU] = 100 * (l.full.still.prometheus.cpu/l.fullNoRules.still.prometheus.cpu - 1)
 	b.measured[floorCPU] = l.auto.still.exporter.cpu / l.floor.still.exporter.cpu
 	return nil

@@ -67,6 +67,9 @@ func (b *bench) measureAlone(ctx context.Context, times int, name, command strin
 	printExporters(p)
 	first := warmUp[p].cycle
 	fmt.Printf("\nThe longest cycle took %.2f s while warming up, %.2f s standing still and %.2f s moving.\n", first.Seconds(), p.still.cycle.Seconds(), p.moving.cycle.Seconds())
+	if page := p.exporter.page(); page["lagwatch_state_errors_total"].sum > 0 || page["lagwatch_state_saved_timestamp_seconds"].sum == 0 {
+		return nil, 0, fmt.Errorf("lagwatch did not load and save its state, so its figures do not count:\n%s", p.exporter.Tail())
+	}
 	if shown < groups {
 		return nil, 0, fmt.Errorf("lagwatch left out groups, so its figures do not count:\n%s", p.exporter.Tail())
 	}

@@ -119,9 +119,14 @@ func (b *bench) runParts(ctx context.Context) (err error) {
 	return nil
 }
 
-// lagwatch returns the shell command that runs it with more flags.
+// lagwatch returns the shell command that runs it with more flags, and with two weeks of state.
 func (b *bench) lagwatch(flags string) string {
-	return fmt.Sprintf("exec %q --kafka.server=$BOOTSTRAP --web.listen-address=127.0.0.1:$PORT %s", b.binary, flags)
+	state, err := b.agedState()
+	if err != nil {
+		return fmt.Sprintf("echo %q; exit 1", "writing the state: "+err.Error())
+	}
+	return fmt.Sprintf("exec %q --kafka.server=$BOOTSTRAP --kafka.cluster-name=%s --web.listen-address=127.0.0.1:$PORT --state.file=%q %s",
+		b.binary, clusterName, state, flags)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

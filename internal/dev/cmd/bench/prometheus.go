@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 
 	"github.com/lagwatch/lagwatch/internal/dev/stack"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
@@ -22,10 +21,7 @@ type ruleSet int
 const (
 	noRules      ruleSet = iota
 	shippedRules         // rules/*.yml
-	firingRules          // the same without `for`, so that alerts fire and are sent within the run
 )
-
-var pendingTime = regexp.MustCompile(`(?m)^( *for: )\w+$`)
 
 const prometheusConfig = `global: {scrape_interval: %[1]s, scrape_timeout: %[1]s, evaluation_interval: %[1]s}
 rule_files: ["rules-*.yml"]
@@ -46,7 +42,7 @@ type prometheus struct {
 func startPrometheus(parent string, e *exporter, rules ruleSet) (*prometheus, error) {
 	dir, err := os.MkdirTemp(parent, "prometheus")
 	if err == nil && rules != noRules {
-		err = copyRules(dir, rules)
+		err = copyRules(dir)
 	}
 	if err != nil {
 		return nil, err
@@ -65,7 +61,7 @@ func startPrometheus(parent string, e *exporter, rules ruleSet) (*prometheus, er
 	return p, err
 }
 
-func copyRules(dir string, rules ruleSet) error {
+func copyRules(dir string) error {
 	files, _ := filepath.Glob("rules/*.yml")
 	if len(files) == 0 {
 		return errors.New("there is no rules/*.yml: run the benchmark from the top of the checkout")
@@ -74,9 +70,6 @@ func copyRules(dir string, rules ruleSet) error {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			return err
-		}
-		if rules == firingRules {
-			text = pendingTime.ReplaceAll(text, []byte("${1}0s"))
 		}
 		if err := os.WriteFile(filepath.Join(dir, "rules-"+filepath.Base(file)), text, 0o600); err != nil {
 			return err

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// target is a limit that docs/performance.md states.
+// target is a limit that lagwatch is held to.
 type target struct {
 	what  string
 	limit float64
@@ -20,12 +20,12 @@ func newTarget(what string, limit float64, unit string) *target {
 }
 
 var (
-	wholeCPU      = newTarget("At auto, with Prometheus and the rules: CPU, against the cheapest peer with no rules", 0.4, "×")
-	wholeMemory   = newTarget("The same: peak RSS, against the smallest peer", 0.7, "×")
-	rulesCPU      = newTarget("The rules at full detail: added to Prometheus's CPU", 30, "%")
-	incidentCPU   = newTarget("Every group paging, at auto: Prometheus's CPU, against the cheapest peer's whole", 1, "×")
+	wholeCPU      = newTarget("At auto, with Prometheus and the rules: CPU, against the cheapest peer with no rules", 0.2, "×")
+	wholeMemory   = newTarget("The same: peak RSS, against the smallest peer", 0.6, "×")
+	rulesCPU      = newTarget("The rules at full detail: added to Prometheus's CPU", 10, "%")
+	incidentCPU   = newTarget("Every group paging, at auto: whole CPU, against the cheapest peer", 0.7, "×")
 	floorCPU      = newTarget("The exporter's CPU at auto, standing still, against the floor", 3, "×")
-	millionCycle  = newTarget("Twenty times the groups, at auto on one core: longest cycle", interval.Seconds()/3, " s")
+	millionCycle  = newTarget("Twenty times the groups, at auto on one core: longest cycle, a save included", interval.Seconds()/3, " s")
 	millionMemory = newTarget("The same: peak RSS", 600, " MiB")
 
 	scrapeStill     = newTarget("Scrape time standing still, against the fastest peer", 0.05, "×")
