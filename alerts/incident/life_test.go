@@ -109,6 +109,7 @@ func TestOnlyEvidenceEndsAPage(t *testing.T) {
 		(*world).restart,
 		func(w *world) { w.configure(func(*alerts.Policy) {}) },
 		func(w *world) { w.now = w.now.Add(time.Hour) },
+		func(w *world) { w.now = w.now.Add(-time.Hour) },
 		func(w *world) { w.down = errDown; w.run(20 * minute); w.down = nil },
 		func(w *world) { w.down = errDown; w.restart(); w.run(minute); w.down = nil },
 		func(w *world) { w.groups["g"].err = errDown; w.run(20 * minute); w.groups["g"].err = nil },
