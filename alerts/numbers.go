@@ -167,10 +167,11 @@ const (
 
 	// A surge begins at SurgeFrom times the usual rate of writing, which no day's ups and downs reach within the hour, and ends below SurgeUntil.
 	SurgeFrom, SurgeUntil = 3, 2
-	LeastSurge            = 100       // waiting records; on a quiet topic, a handful is many times the usual
-	RateBeforeOver        = time.Hour // with no history, this stands in for the usual
-	FairShare             = 0.25      // of an even share of a surge, which most partitions must get
-	UsualPaceFrom         = 0.8       // of its usual pace, from which a group reads no slower than usual
+	LeastSurge            = 100             // waiting records; on a quiet topic, a handful is many times the usual
+	RateBeforeOver        = time.Hour       // with no history, this stands in for the usual
+	IdleFrom              = 5 * time.Minute // of watching, before a topic that was not written counts as idle
+	FairShare             = 0.25            // of an even share of a surge, which most partitions must get
+	UsualPaceFrom         = 0.8             // of its usual pace, from which a group reads no slower than usual
 
 	// Groups have stalled together if TogetherFrom of them stop within TogetherWithin. Two may well be chance.
 	TogetherFrom   = 3

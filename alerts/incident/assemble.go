@@ -17,10 +17,7 @@ func (t *Tracker) assemble() {
 		t.carryOn(in, was)
 		if c := gathered[id].cause; c != nil {
 			fold(in, c)
-			if was == nil || was.Cause != in.Cause {
-				was = new(Incident)
-			}
-			in.Notices = t.notices(in, c.Brokers != nil, was.Notices)
+			in.Notices = t.notices(in, c.Brokers != nil, was)
 		}
 		t.Active = append(t.Active, *in)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ type Notice struct {
 	Advice  string
 
 	team     uint64
+	cause    alerts.Cause
 	wordedAt time.Duration // as Memory.Watched has it
 }
 
@@ -35,11 +35,11 @@ const (
 // audience gathers one notice.
 type audience struct {
 	Notice
-	names []string
-	fires bool
+	names  []string
+	firing alerts.Level // the highest of its folded alerts
+	paged  bool         // some group has paged, and still may
 }
 
-// add keeps a team's level at the highest that its groups have reached, so that no warning follows a page.
 func (a *audience) add(h *Hit) {
 	if n := len(a.names); n == 0 || a.names[n-1] != h.Group {
 		a.names = append(a.names, h.Group)
@@ -47,19 +47,21 @@ func (a *audience) add(h *Hit) {
 	if a.Routing.RunbookURL != h.Routing.RunbookURL {
 		a.Routing.RunbookURL = ""
 	}
-	if !h.Muted && h.Level == alerts.Page {
-		a.Level = alerts.Page
+	a.paged = a.paged || h.Level == alerts.Page && !h.Muted
+	for i := range h.Alerts {
+		if h.Alerts[i].Folded {
+			a.firing = max(a.firing, h.Alerts[i].Firing)
+		}
 	}
-	a.fires = a.fires || slices.ContainsFunc(h.Alerts, func(alert Alert) bool { return alert.Folded && alert.Firing != alerts.OK })
 }
 
 // notices returns one for each team with an alert that fires. The one without labels covers every group if a broker is at fault.
-func (t *Tracker) notices(in *Incident, brokerSide bool, before []Notice) (notices []Notice) {
+func (t *Tracker) notices(in *Incident, brokerSide bool, before *Incident) (notices []Notice) {
 	var audiences []*audience
 	byTeam := map[uint64]*audience{}
 	tell := func(team uint64, routing alerts.Routing, h *Hit) {
 		if byTeam[team] == nil {
-			byTeam[team] = &audience{Notice: Notice{Routing: routing, Level: alerts.Warn, team: team}}
+			byTeam[team] = &audience{Notice: Notice{Routing: routing, team: team, cause: in.Cause}}
 			audiences = append(audiences, byTeam[team])
 		}
 		byTeam[team].add(h)
@@ -72,15 +74,19 @@ func (t *Tracker) notices(in *Incident, brokerSide bool, before []Notice) (notic
 	}
 
 	said := map[uint64]*Notice{}
-	for i := range before {
-		said[before[i].team] = &before[i]
+	for i := 0; before != nil && i < len(before.Notices); i++ {
+		said[before.Notices[i].team] = &before.Notices[i]
 	}
+	restored := before != nil && before.State == Open && len(said) == 0 // the state file has no notices
 	for _, a := range audiences {
-		if !a.fires {
+		if a.firing == alerts.OK {
 			continue
 		}
-		a.Groups = len(a.names)
-		if n := said[a.team]; n != nil && n.Groups == a.Groups && n.Level == a.Level && t.Watched-n.wordedAt < alerts.WordsKept {
+		n := said[a.team]
+		if a.Groups, a.Level = len(a.names), a.firing; a.paged && (restored || n != nil && n.Level == alerts.Page) {
+			a.Level = alerts.Page // no warning follows a page
+		}
+		if n != nil && n.cause == a.cause && n.Groups == a.Groups && n.Level == a.Level && t.Watched-n.wordedAt < alerts.WordsKept {
 			a.Summary, a.Advice, a.wordedAt = n.Summary, n.Advice, n.wordedAt
 		} else {
 			a.word(in)

@@ -4,6 +4,7 @@ package incident_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -26,7 +27,7 @@ func mend(w *world) {
 	w.offsets, orders.replicas, orders.heldAt = replicas{}, replicas{}, nil
 	orders.write(usualRate)
 	for _, g := range w.groups {
-		if g.members > 0 && g.pace > 0 {
+		if g.pace > 0 {
 			g.pace = 20 * usualRate
 		}
 	}
@@ -190,6 +191,49 @@ func TestWhatIsNoSurge(t *testing.T) {
 		w := newWorld(t, "g").learn()
 		c.fault(w)
 		want(t, name, w.run(time.Hour).open("consumer:g").Cause, c.cause)
+	}
+}
+
+func TestAFloodOfAnIdleTopicIsASurge(t *testing.T) {
+	w := newWorld(t, teams(3, "pay")...)
+	w.topics["orders"].write(0)
+	w.run(2 * time.Hour).topics["orders"].write(10 * usualRate)
+	w.run(45 * minute).wantPages("traffic_surge:orders pay")
+	mend(w)
+	w.wantQuietEnd(40 * minute)
+}
+
+func TestAWarningAfterATeamsPageHasEndedIsNoPage(t *testing.T) {
+	w := newWorld(t, teams(2, "pay", "search")...).learn()
+	w.configure(func(p *alerts.Policy) { p.For = new(time.Duration) })
+	w.topics["orders"].write(10 * usualRate)
+	w.run(30 * minute)
+	for _, pace := range []float64{1000, 2} {
+		w.groups["pay-0"].pace, w.groups["pay-1"].pace = pace*usualRate, pace*usualRate
+		w.run(10 * minute)
+	}
+	want(t, "it warns", w.firing["warn traffic_surge:orders pay"], true)
+	w.wantPages("traffic_surge:orders pay", "traffic_surge:orders search")
+}
+
+// Groups differ in how often they commit, in their pace, and in whether they have members.
+func TestUnlikeGroupsShareOneIncident(t *testing.T) {
+	for seed := range uint64(15) {
+		c, random := sharedCauses[seed%5], rand.New(rand.NewPCG(seed, 2))
+		w, wait := newWorld(t, teams(3, "pay", "search")...), []*time.Duration{nil, new(time.Duration), new(30 * time.Second)}[seed/5]
+		w.configure(func(p *alerts.Policy) { p.For = wait })
+		for _, name := range teams(3, "pay", "search") {
+			g := w.groups[name]
+			g.pace, g.members, g.every = usualRate*(1.3+3*random.Float64()), random.IntN(2), time.Duration(1+random.IntN(12))*interval
+		}
+		t.Run(fmt.Sprint(c.cause, "-", seed), func(t *testing.T) {
+			w.t = t
+			c.begin(w.learn())
+			w.run(40*minute + time.Duration(random.IntN(40))*interval)
+			c.end(w)
+			w.wantQuietEnd(time.Hour)
+			w.wantPages(c.pages()...)
+		})
 	}
 }
 

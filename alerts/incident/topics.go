@@ -2,7 +2,6 @@ package incident
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -59,7 +58,10 @@ func (t *Tracker) trafficSurge(g *Group) explanation {
 		} else if usual == lag.Unknown {
 			usual = rateBefore(&topic.Total, span, t.look.Now)
 		}
-		if usual <= 0 || rate < factor*usual || g.Cause == nil && !widelyWritten(topic, span, t.look.Now) {
+		if usual == lag.Unknown || rate == 0 || rate < factor*usual {
+			continue
+		}
+		if g.Cause == nil && (usual <= 0 && !t.woke(r.Topic) || !widelyWritten(topic, span, t.look.Now)) {
 			continue
 		}
 		lateBefore := g.Cause == nil && g.hasAlert(func(a *Alert) bool { return a.ownLateness() && a.WarnHeld > alerts.TogetherWithin })
@@ -69,19 +71,25 @@ func (t *Tracker) trafficSurge(g *Group) explanation {
 	return explanation{}
 }
 
-// rateBefore is the rate of writing before the span that ends now, or 0. The surge began a little earlier than the
+// rateBefore is the rate of writing before the span that ends now, or lag.Unknown. The surge began a little earlier than the
 // backlog that it has left, so the rate is taken from further back where the samples allow.
 func rateBefore(log *lag.LogHistory, span time.Duration, now lag.Instant) float64 {
 	if len(log.Samples) == 0 {
-		return 0
+		return lag.Unknown
 	}
 	first, began := log.Samples[0].First, now.Add(-span)
 	until := max(began.Add(-span), first+(began-first)/2)
 	from := max(first, until.Add(-alerts.RateBeforeOver))
 	if until <= from {
-		return 0
+		return lag.Unknown
 	}
 	return (log.WrittenSince(from) - log.WrittenSince(until)) / until.Since(from).Seconds()
+}
+
+// woke tells a flood of an idle topic from the start of its working day, with which its readers would keep up.
+func (t *Tracker) woke(topic string) bool {
+	count := t.readersOf(topic)
+	return t.Watched >= alerts.IdleFrom && count.unwell >= alerts.TogetherFrom && 2*count.unwell > count.all
 }
 
 // widelyWritten reports whether most partitions get a fair part of the records. If only a few do, those are hot.
@@ -106,24 +114,32 @@ func (t *Tracker) describeSurge(r Reader, rate, usual float64) Cause {
 	c.Cause = alerts.CauseTrafficSurge
 	c.Evidence = fmt.Sprintf("Topic %s was written at %s, %.0f times its usual %s, and is read no slower than usual.",
 		r.Topic, words.Rate(rate), rate/usual, words.Rate(usual))
+	if usual <= 0 {
+		c.Evidence = fmt.Sprintf("Topic %s was idle, and was then written at %s, faster than most of its readers read.", r.Topic, words.Rate(rate))
+	}
 	c.NextStep = "Ask the owner of its producers whether the surge is meant, and when it ends. If it is to last, add consumers."
-	if r.WriteRate != lag.Unknown && r.WriteRate < alerts.SurgeUntil*usual {
+	if r.WriteRate != lag.Unknown && r.WriteRate <= alerts.SurgeUntil*usual {
 		c.NextStep = "The surge has ended. Let the backlog drain."
 	}
 	return c
 }
 
-func (t *Tracker) oneReader(topic string) bool {
-	if t.look.Sharded {
-		return false
-	}
+func (t *Tracker) oneReader(topic string) bool { return !t.look.Sharded && t.readersOf(topic).all == 1 }
+
+type readerCount struct{ all, unwell int }
+
+func (t *Tracker) readersOf(topic string) readerCount {
 	if t.readers == nil {
-		t.readers = map[string]int{}
-		for s := range slices.Values(t.look.Groups) {
+		t.readers = map[string]readerCount{}
+		for _, s := range t.look.Groups {
 			for _, r := range s.Readers {
-				t.readers[r.Topic]++
+				count := t.readers[r.Topic]
+				if count.all++; r.unwell() {
+					count.unwell++
+				}
+				t.readers[r.Topic] = count
 			}
 		}
 	}
-	return t.readers[topic] == 1
+	return t.readers[topic]
 }

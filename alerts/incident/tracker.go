@@ -35,10 +35,10 @@ type pass struct {
 	faults  faults
 
 	// These are filled as they are needed.
-	causes      map[string]*Cause // by id
-	outages     map[int32]*Cause  // by broker
-	counts      map[string]int    // of groups, by incident
-	readers     map[string]int    // by topic
+	causes      map[string]*Cause      // by id
+	outages     map[int32]*Cause       // by broker
+	counts      map[string]int         // of groups, by incident
+	readers     map[string]readerCount // by topic
 	populations map[trait]int
 }
 

@@ -23,12 +23,12 @@ type trait struct {
 type traitKind int
 
 const (
-	leader traitKind = iota // of all of its standing partitions
-	coordinator
-	host
-	topic
-	label
-	cluster
+	sameLeader traitKind = iota // of all of its standing partitions
+	sameCoordinator
+	sameHost
+	sameTopic
+	sameLabel
+	sameCluster
 )
 
 // cohort is the groups that stopped together, in the same way, and share a trait.
@@ -46,7 +46,7 @@ func (t *Tracker) findSharedTraits(together []*stall) {
 		}
 	}
 	weight := func(c cohort) float64 {
-		if c.kind == cluster {
+		if c.kind == sameCluster {
 			return alerts.MostOf * float64(len(cohorts[c]))
 		}
 		return float64(len(cohorts[c]))
@@ -79,7 +79,7 @@ func (t *Tracker) causeOf(shared trait, stalls, together []*stall) *Cause {
 	if joined != nil && t.isOpen(joined.ID) {
 		return joined
 	}
-	if in := find(t.Active, shared.id()); joined == nil && (free < alerts.TogetherFrom || shared.kind > coordinator &&
+	if in := find(t.Active, shared.id()); joined == nil && (free < alerts.TogetherFrom || shared.kind > sameCoordinator &&
 		in != nil && in.State == Open && in.Since.Sub(stalls[0].began.Time()).Abs() > alerts.TogetherWithin) {
 		return nil // the id may belong to an earlier stall, whose page would hide this one
 	}
@@ -88,7 +88,7 @@ func (t *Tracker) causeOf(shared trait, stalls, together []*stall) *Cause {
 
 func (t *Tracker) beyondChance(shared trait, stalls []*stall, together int) bool {
 	count, population := float64(len(stalls)), float64(t.population(shared))
-	if shared.kind > coordinator {
+	if shared.kind > sameCoordinator {
 		return count >= min(alerts.TogetherShare*population, alerts.TogetherAlways)
 	}
 	first := stalls[0].now.Readers[0].Topic
@@ -104,7 +104,9 @@ func (t *Tracker) traitsOfStall(s *stall) (traits []trait) {
 	if s.whole {
 		traits = t.traitsOf(s.now)
 	}
-	traits = slices.DeleteFunc(traits, func(shared trait) bool { return shared.kind == leader || shared.kind == coordinator && s.crashed })
+	traits = slices.DeleteFunc(traits, func(shared trait) bool {
+		return shared.kind == sameLeader || shared.kind == sameCoordinator && s.crashed
+	})
 	if s.crashed || len(t.look.Reading.Brokers) < 2 {
 		return traits
 	}
@@ -121,7 +123,7 @@ func (t *Tracker) traitsOfStall(s *stall) (traits []trait) {
 	}
 	for broker := range leaders {
 		if len(leaders) == 1 {
-			traits = append(traits, trait{kind: leader, broker: broker})
+			traits = append(traits, trait{kind: sameLeader, broker: broker})
 		}
 	}
 	return traits
@@ -129,7 +131,7 @@ func (t *Tracker) traitsOfStall(s *stall) (traits []trait) {
 
 // traitsOf returns all that a group has, with the brokers that it depends on while it is at work.
 func (t *Tracker) traitsOf(s *Summary) []trait {
-	traits := []trait{{kind: cluster}}
+	traits := []trait{{kind: sameCluster}}
 	add := func(shared trait) {
 		if !slices.Contains(traits, shared) {
 			traits = append(traits, shared)
@@ -137,22 +139,22 @@ func (t *Tracker) traitsOf(s *Summary) []trait {
 	}
 	for _, member := range t.members[s.Name] {
 		if member.Host != "" {
-			add(trait{kind: host, name: strings.TrimPrefix(member.Host, "/")})
+			add(trait{kind: sameHost, name: strings.TrimPrefix(member.Host, "/")})
 		}
 	}
 	for _, r := range s.Readers {
-		add(trait{kind: topic, name: r.Topic})
+		add(trait{kind: sameTopic, name: r.Topic})
 		for name, value := range r.Routing.Labels {
-			add(trait{kind: label, name: name + "=" + value})
+			add(trait{kind: sameLabel, name: name + "=" + value})
 		}
 		if len(t.look.Reading.Brokers) < 2 || r.CommitRate <= 0 && r.StandingSince == 0 || r.madeUp() {
 			continue
 		}
 		for _, p := range t.look.Reading.Logs[r.Topic].Partitions {
-			add(trait{kind: leader, broker: p.Leader})
+			add(trait{kind: sameLeader, broker: p.Leader})
 		}
 		if g, listed := lag.FindGroup(t.look.Reading.Groups, s.Name); listed && g.Coordinator != nil {
-			add(trait{kind: coordinator, broker: *g.Coordinator})
+			add(trait{kind: sameCoordinator, broker: *g.Coordinator})
 		}
 	}
 	return traits
@@ -173,13 +175,13 @@ func (t *Tracker) population(shared trait) int {
 
 func (s trait) subject() string {
 	switch s.kind {
-	case leader, coordinator:
+	case sameLeader, sameCoordinator:
 		return "broker " + strconv.Itoa(int(s.broker))
-	case host:
+	case sameHost:
 		return "host " + s.name
-	case topic:
+	case sameTopic:
 		return "topic " + s.name
-	case label:
+	case sameLabel:
 		return "label " + s.name
 	default:
 		return "the cluster"
@@ -187,7 +189,7 @@ func (s trait) subject() string {
 }
 
 func (s trait) id() string {
-	if s.kind <= coordinator {
+	if s.kind <= sameCoordinator {
 		return brokerID(s.broker)
 	}
 	return string(alerts.CauseStalledTogether) + ":" + strings.ReplaceAll(strings.TrimPrefix(s.subject(), "the "), " ", ":")
@@ -197,15 +199,15 @@ func (t *Tracker) describeStall(shared trait, stalls []*stall) Cause {
 	c := Cause{Subject: shared.subject()}
 	c.Since = stalls[0].began.Time()
 	at := c.Since.UTC().Format("15:04 UTC")
-	if shared.kind <= coordinator {
-		what := map[traitKind]string{leader: "the partitions that %s leads have", coordinator: "the commits that %s coordinates have"}[shared.kind]
+	if shared.kind <= sameCoordinator {
+		what := map[traitKind]string{sameLeader: "the partitions that %s leads have", sameCoordinator: "the commits that %s coordinates have"}[shared.kind]
 		c.Cause, c.Brokers = alerts.CauseSlowBroker, []int32{shared.broker}
-		c.Evidence = fmt.Sprintf("In %d groups on several topics, "+what+" stood since %s, while the rest moves.", len(stalls), c.Subject, at)
+		c.Evidence = fmt.Sprintf("In groups on several topics, "+what+" stood since %s, while the rest moves.", c.Subject, at)
 		c.NextStep = fmt.Sprintf("Whoever runs the cluster should check the disks, network and request queues of %s.", c.Subject)
 		return c
 	}
 
-	common := slices.DeleteFunc(t.traitsOf(stalls[0].now), func(s trait) bool { return s.kind <= coordinator || s.kind == cluster })
+	common := slices.DeleteFunc(t.traitsOf(stalls[0].now), func(s trait) bool { return s.kind <= sameCoordinator || s.kind == sameCluster })
 	for i := 1; i < len(stalls) && len(common) > 0; i++ {
 		others := t.traitsOf(stalls[i].now)
 		common = slices.DeleteFunc(common, func(s trait) bool { return !slices.Contains(others, s) })
@@ -216,7 +218,7 @@ func (t *Tracker) describeStall(shared trait, stalls []*stall) Cause {
 	}
 	slices.Sort(names)
 	c.Cause = alerts.CauseStalledTogether
-	c.Evidence = fmt.Sprintf("%d groups stopped at about %s, and share %s.", len(stalls), at, cmp.Or(list(names), "no host, topic or label"))
+	c.Evidence = fmt.Sprintf("The groups stopped at about %s, and share %s.", at, cmp.Or(list(names), "no host, topic or label"))
 	c.NextStep = "Look for what changed for all of them then: a deployment, a host, a database or a credential."
 	return c
 }

@@ -63,6 +63,7 @@ type group struct {
 	topic, host string
 	pace        float64 // the most that it reads of each partition a second
 	members     int
+	every       time.Duration // how often it commits; 0 for at each look
 	stuck       [partitions]bool
 	commits     [partitions]float64
 	err         error
@@ -150,10 +151,13 @@ func (w *world) step() {
 		}
 	}
 	for name, g := range w.groups {
-		t := w.topics[g.topic]
+		t, every := w.topics[g.topic], max(g.every, interval)
+		if w.now.Unix()%int64(every.Seconds()) != 0 {
+			continue
+		}
 		for p := range g.commits {
 			if !g.stuck[p] && !w.offsets.blocks(lag.OffsetsPartition(name, partitions)) && (!t.offline || !t.blocks(p)) {
-				g.commits[p] = min(t.stable()[p], g.commits[p]+g.pace*interval.Seconds())
+				g.commits[p] = min(t.stable()[p], g.commits[p]+g.pace*every.Seconds())
 			}
 		}
 	}
