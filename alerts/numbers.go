@@ -74,6 +74,8 @@ const (
 	ExpiryNotice, StoppedAfter = 24 * time.Hour, time.Hour
 	// TransactionStuckFrom is past the 15 minutes after which brokers abort one, by default.
 	TransactionStuckFrom = 20 * time.Minute
+	// TransactionPagesFrom is as long as any other stall may last before it pages.
+	TransactionPagesFrom = 30 * time.Minute
 	// LossNotice is the page's lead on retention. A delay under RacePause is a deployment, and no race with it.
 	LossNotice, RacePause = 20 * time.Minute, 4 * time.Minute
 	// HeadroomParts warns at a fifth of retention.ms, so that a healthy reader of a short retention raises nothing.

@@ -91,7 +91,9 @@ func fold(in *Incident, c *Cause) {
 	for i := range in.Groups {
 		for j := range in.Groups[i].Alerts {
 			a := &in.Groups[i].Alerts[j]
-			a.Folded = a.Shared && !c.OneReader && (a.Signal != alerts.TransactionOpen || !in.Paged.IsZero())
+			if a.Folded = a.Shared && !c.OneReader; a.Signal == alerts.TransactionOpen {
+				a.Folded = a.Shared && !in.Paged.IsZero()
+			}
 		}
 	}
 }

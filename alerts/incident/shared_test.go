@@ -252,6 +252,17 @@ func TestAnOpenTransactionThatOnlyWarnsKeepsItsOwnAlert(t *testing.T) {
 	want(t, "alerts", fmt.Sprint(w.sent), "[warn a transaction_open warn b transaction_open]")
 }
 
+func TestAHangingTransactionPagesAtTheDefaults(t *testing.T) {
+	for _, readers := range []int{1, 3} {
+		w := newWorld(t, teams(readers, "pay")...).learn()
+		w.topics["orders"].heldAt = new(w.topics["orders"].ends)
+		w.run(29 * minute).wantPages()
+		w.run(4 * minute).wantPages("open_transaction:orders pay")
+		mend(w)
+		w.wantQuietEnd(20 * minute)
+	}
+}
+
 // unrelated has twelve groups, each on a topic and a host of its own.
 func unrelated(t *testing.T) *world {
 	w := newWorld(t)
