@@ -109,7 +109,7 @@ func (g *Group) MembersNeeded() int {
 func (g *Group) Unpacked() *Group {
 	unpacked := Group{g.Group, slices.Clone(g.Topics)}
 	for i := range unpacked.Topics {
-		unpacked.Topics[i].Partitions = g.Topics[i].Progress.Unpacked()
+		unpacked.Topics[i].Partitions = g.Topics[i].Unpacked()
 	}
 	return &unpacked
 }

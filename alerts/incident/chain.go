@@ -176,7 +176,7 @@ func (p *Pipelines) Chain(cluster, group string) (hops []Hop) {
 			add([]*Stage{s}, 0)
 		}
 	}
-	for i := 0; i < len(hops); i++ {
+	for i := 0; i < len(hops); i++ { //nolint:intrange // hops grows meanwhile
 		hop := hops[i]
 		for j := 0; hop.Step >= 0 && j < len(hop.WritesTo); j++ {
 			add(p.readers[hop.WritesTo[j]], hop.Step+1)

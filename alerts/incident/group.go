@@ -161,6 +161,6 @@ func (tr *Trouble) word(r *Reader) {
 			a.ThresholdText += ", learnt from " + a.Basis
 			learnt = " Learnt from " + a.Basis + "."
 		}
-		a.Summary = clip(who + ": " + a.Finding.String() + "." + learnt + " Cause: " + string(d.Cause) + ".")
+		a.Summary = clip(who + ": " + a.String() + "." + learnt + " Cause: " + string(d.Cause) + ".")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,11 +57,11 @@ func TestANumberThatTheUserSetsIsExact(t *testing.T) {
 				log.Add(w.now, w.last.Incidents)
 				w.now = w.now.Add(minute)
 			}
-			got := ""
+			var got []string
 			for _, s := range log.Spells() {
-				got += fmt.Sprintf(", %s %d-%d%s", s.Level, s.From.Sub(began)/minute, s.To.Sub(began)/minute, map[bool]string{true: " open"}[s.Open])
+				got = append(got, fmt.Sprintf("%s %d-%d%s", s.Level, s.From.Sub(began)/minute, s.To.Sub(began)/minute, map[bool]string{true: " open"}[s.Open]))
 			}
-			want(t, "spells", got[min(2, len(got)):], c.want)
+			want(t, "spells", strings.Join(got, ", "), c.want)
 		})
 	}
 }
