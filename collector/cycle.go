@@ -31,7 +31,6 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 		Reading: r, Began: began, Now: c.now, Interval: s.Interval, Stepped: c.stepped, Shard: s.Shard,
 		HideLeftTopics: s.HideLeftTopics, MaxProbes: s.MaxProbes, Peek: peek, Consumer: c.judge.Consumer, Pages: c.incidents.Pages,
 	})
-	c.judge.Book.KeepOnly(groups)
 	admitted, leftOut := c.admit(groups)
 	measured := make([]Group, len(admitted))
 	c.meter.Measure(admitted, func(i int, g *lag.Group, topics []lag.Measurement) {
@@ -40,7 +39,10 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 			measured[i].Topics = append(measured[i].Topics, GroupTopic{Progress: t.Keep(s.Granularity == Automatic), Verdict: *v})
 		})
 	})
-	c.judge.KeepOnly(c.meter.Memory)
+	if !r.Abridged {
+		c.judge.Book.KeepOnly(groups)
+		c.judge.KeepOnly(c.meter.Memory)
+	}
 
 	snapshot := &Snapshot{
 		LastSuccess: c.now.Time(), ListingError: r.ListingError, Features: r.Features, Brokers: r.Brokers,

@@ -47,8 +47,11 @@ type Checkpoint struct {
 func (f *Flow) OffByOne() bool { return f.RestsOnLast >= 2 && !f.ReachedEnd }
 
 // begin starts a look. After a time without looks, it drops all that compares one with the next.
-func (f *Flow) begin(look *Look, clocks []Clock, knownClocks int) moves {
+func (f *Flow) begin(look *Look, g *GroupReading, clocks []Clock, knownClocks int) moves {
 	elapsed := look.Now.Since(f.LookedAt)
+	if g.WasLeftOut && f.LookedAt != 0 && len(clocks) == knownClocks {
+		return moves{elapsed: elapsed}
+	}
 	if look.follows(f.LookedAt) && len(clocks) == knownClocks {
 		f.Cycle = max(elapsed, time.Millisecond)
 		return moves{elapsed: f.Cycle}
@@ -83,6 +86,9 @@ func (f *Flow) end(t *Measurement) {
 	r, did := t.Reader, &t.Reader.moves
 	t.New, t.Elapsed, t.Waited, t.Skipped = f.LookedAt == 0, did.elapsed, did.waited, f.Loss.Total
 	t.Before, f.Overdue = f.LookedAt, max(0, t.MaxOverdue)
+	if t.Group.WasLeftOut {
+		t.Waited = min(t.Waited, f.Cycle)
+	}
 	f.Loss.Trimmed = f.Loss.Trimmed || did.trims
 	if f.Read += did.read; did.elapsed > 0 {
 		f.Watched += did.elapsed

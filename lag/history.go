@@ -32,7 +32,7 @@ type Sample struct {
 
 // observe takes in one look at the partition, and returns how far its end has grown.
 // start is negative where the source cannot tell.
-func (l *LogHistory) observe(start, stable, end int64, look *Look) (grown int64) {
+func (l *LogHistory) observe(start, stable, end int64, look *Look, wasLeftOut bool) (grown int64) {
 	now, unwatched := look.Now, false
 	switch {
 	case stable >= end:
@@ -45,7 +45,7 @@ func (l *LogHistory) observe(start, stable, end int64, look *Look) (grown int64)
 	}
 
 	if n := len(l.Samples); n > 0 {
-		unwatched = !look.follows(l.Samples[n-1].Last)
+		unwatched = !wasLeftOut && !look.follows(l.Samples[n-1].Last)
 		switch grown = end - l.Samples[n-1].End; {
 		case grown == 0:
 			l.Samples[n-1].Last = now

@@ -80,10 +80,12 @@ func (m *Memory) observeTopics(look *Look) {
 		*m = *NewMemory()
 	}
 	m.ClusterID = r.ClusterID
-	maps.DeleteFunc(m.Topics, func(name string, t *TopicMemory) bool {
-		log := r.Logs[name]
-		return log == nil || differ(log.ID, t.ID) || (m.Restored && t.shrank(log))
-	})
+	if !r.Abridged {
+		maps.DeleteFunc(m.Topics, func(name string, t *TopicMemory) bool {
+			log := r.Logs[name]
+			return log == nil || differ(log.ID, t.ID) || (m.Restored && t.shrank(log))
+		})
+	}
 	m.Restored = false
 
 	for name, log := range r.Logs {
@@ -95,10 +97,10 @@ func (m *Memory) observeTopics(look *Look) {
 		t.ID, t.Partitions, t.now = log.ID, resize(t.Partitions, len(log.Partitions)), look.Now
 		for i, p := range log.Partitions {
 			if p.End >= 0 && p.Stable >= 0 {
-				t.Produced = Sum(t.Produced, t.Partitions[i].observe(p.Start, p.Stable, p.End, look))
+				t.Produced = Sum(t.Produced, t.Partitions[i].observe(p.Start, p.Stable, p.End, look, log.WasLeftOut))
 			}
 		}
-		t.Total.observe(Unknown, t.Produced, t.Produced, look)
+		t.Total.observe(Unknown, t.Produced, t.Produced, look, log.WasLeftOut)
 	}
 }
 

@@ -61,7 +61,7 @@ func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committ
 			r.clocks[i].forgetRecords()
 		}
 	}
-	r.consumer, r.moves = consumer, r.Flow.begin(look, r.clocks, known)
+	r.consumer, r.moves = consumer, r.Flow.begin(look, g, r.clocks, known)
 	r.moves.patience, r.moves.live, r.moves.trims = patience, g.Members > 0, isRepartition(topic)
 
 	startsAtLatest, jumped := consumer.startsAtLatest(g), m.observeResets(g, r, log)

@@ -44,6 +44,10 @@ type Reading struct {
 	// no group counts as deleted.
 	ListingError error
 
+	// Abridged says that the reading leaves out groups that keep up, and topics that only
+	// those read, so that a history replays quickly. What is left out stays as it was.
+	Abridged bool
+
 	// Aliases are names that count as present although no group has them.
 	Aliases map[string]bool
 
@@ -71,6 +75,8 @@ type Log struct {
 
 	// OpenedBy has, by partition, the id of the producer whose transaction holds Stable back, where that could be read.
 	OpenedBy map[int32]int64
+
+	WasLeftOut bool // as in GroupReading
 }
 
 // UnderMinISR reports whether a partition has a leader, but is known to have too few replicas in sync.
@@ -96,6 +102,8 @@ func (p *LogPartition) Offline() bool { return p.Leader < 0 && len(p.Replicas) >
 type GroupReading struct {
 	Name string
 	Err  error // why its commits could not be read. It may wrap errors.ErrUnsupported or ErrDenied
+
+	WasLeftOut bool // of the reading before, which was Abridged. That time counts as watched
 
 	State, Type, ProtocolType string // empty when unknown
 	Members                   int    // Unknown where the group cannot be described

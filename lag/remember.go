@@ -27,6 +27,9 @@ func (m *Meter) withVanished(listed []GroupReading) []GroupReading {
 			g.ListedAt = m.look.Now
 		}
 	}
+	if m.look.Abridged {
+		return listed
+	}
 	if m.look.ListingError != nil {
 		m.boundUnlisted(listed)
 		return listed

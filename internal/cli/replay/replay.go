@@ -64,7 +64,8 @@ func Run(ctx context.Context, o Options) (*prometheus.History, []*Cluster, error
 		URL: o.URL, Client: client, From: o.From, To: o.To, Selector: o.Selector, ClusterLabels: o.ClusterLabels, Coarse: o.Coarse, Scope: o.scope,
 	}, func(found []*prometheus.Cluster, reached time.Time) {
 		for _, c := range found[len(clusters):] {
-			clusters = append(clusters, &Cluster{Cluster: c, Collector: collector.New(c, collector.Settings{}, nil)})
+			replayed := &Cluster{Cluster: c, Collector: collector.New(c, collector.Settings{}, nil)}
+			c.InTrouble, clusters = replayed.inTrouble, append(clusters, replayed)
 		}
 		for _, c := range clusters {
 			c.replay(ctx, &o)
@@ -78,7 +79,10 @@ func Run(ctx context.Context, o Options) (*prometheus.History, []*Cluster, error
 
 func (o *Options) scope(name string) prometheus.Scope {
 	c := o.Named(name)
-	return prometheus.Scope{Name: name, Interval: c.Settings.Interval, Expected: c.Settings.Policy.Expected, Groups: c.Groups.Allows, Topics: c.Topics.Allows}
+	return prometheus.Scope{
+		Name: name, Interval: c.Settings.Interval, Expected: c.Settings.Policy.Expected, Groups: c.Groups.Allows, Topics: c.Topics.Allows,
+		CalmBelow: calmBelow(c.Settings.Cluster, c.Settings.Policy, o.From),
+	}
 }
 
 // replay goes through the slice that has been read.

@@ -142,8 +142,8 @@ func TestTheExporterStartsWarm(t *testing.T) {
 	}
 
 	url := h.serve(t)
-	serve("--prometheus.url="+url).Await(testbed.Is(0, failures),
-		testbed.Between(0.7*hour, 1.1*hour, usualWait, "consumergroup", "hourly"), testbed.Between(20*hour, 25*hour, usualWait, "consumergroup", "nightly"))
+	serve("--prometheus.url="+url).Await(testbed.Is(0, failures), // the next runs are due in an hour, and in two
+		testbed.Between(0.7*hour, 1.1*hour, usualWait, "consumergroup", "hourly"), testbed.Between(1.9*hour, 2.1*hour, usualWait, "consumergroup", "nightly"))
 
 	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	defer refusing.Close()

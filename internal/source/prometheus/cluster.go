@@ -32,6 +32,19 @@ type Cluster struct {
 	byName  []*groupSeries
 	remarks remarks
 	coarse  bool
+
+	// InTrouble tells the groups that are shown at each look, however calm. Set it before the first.
+	InTrouble func(group string) bool
+
+	due      []Look     // scheduled, but waiting for the samples that tell whether trouble follows
+	ended    bool       // no more samples come
+	searched model.Time // for unrest, up to here
+
+	// These belong to the current look.
+	before      model.Time // the look before
+	abridged    bool
+	shownGroups []*groupSeries
+	shownTopics []*topicSeries
 }
 
 type groupSeries struct {
@@ -39,26 +52,38 @@ type groupSeries struct {
 	members, state series
 	readers        []*readerSeries
 	commits        map[string][]lag.Commit // lent to each reading
+
+	unrest              []span // when it must be shown, by their starts
+	leftOut, wasLeftOut bool   // of the current look, and of the one before
 }
 
-// Looks takes the cluster through the slice that has been read.
+// Looks takes the cluster through what has been read.
 func (c *Cluster) Looks() iter.Seq[Look] {
 	return func(yield func(Look) bool) {
 		c.forget()
 		c.byName = slices.SortedFunc(maps.Values(c.groups), func(a, b *groupSeries) int { return strings.Compare(a.name, b.name) })
-		for _, c.Look = range c.schedule() {
-			for _, topic := range c.topics {
-				topic.advance(c.Look)
-			}
-			for _, group := range c.byName {
-				group.members.advance(c.Look)
-				group.state.advance(c.Look)
-				for _, r := range group.readers {
-					r.advance(c.Look)
-				}
-			}
-			if !yield(c.Look) {
+		c.due = append(c.due, c.schedule()...)
+		c.findUnrest()
+		for len(c.due) > 0 && (c.ended || c.searched.Sub(c.due[0].At) > 2*c.latest.leadIn()) {
+			c.before, c.Look, c.due = c.At, c.due[0], c.due[1:]
+			c.choose(c.inNewStride(c.before, c.At) || len(c.due) == 0)
+			if c.advance(); !yield(c.Look) {
 				return
+			}
+		}
+	}
+}
+
+func (c *Cluster) advance() {
+	for _, topic := range c.shownTopics {
+		topic.advance(c.Look)
+	}
+	for _, group := range c.shownGroups {
+		group.members.advance(c.Look)
+		group.state.advance(c.Look)
+		for _, r := range group.readers {
+			if r.advance(c.Look); group.wasLeftOut && r.lostAt == 0 {
+				r.lastRead = c.before // or it would not have been calm
 			}
 		}
 	}
@@ -168,13 +193,13 @@ func (c *Cluster) forget() {
 
 // Read shows only the samples that are new at this look. All else is unknown.
 func (c *Cluster) Read(context.Context) (*lag.Reading, error) {
-	reading := &lag.Reading{Logs: make(map[string]*lag.Log, len(c.topics)), Groups: make([]lag.GroupReading, 0, len(c.byName))}
-	for name, topic := range c.topics {
+	reading := &lag.Reading{Logs: make(map[string]*lag.Log, len(c.shownTopics)), Groups: make([]lag.GroupReading, 0, len(c.shownGroups)), Abridged: c.abridged}
+	for _, topic := range c.shownTopics {
 		if topic.log = topic.read(c.Look); topic.log != nil {
-			reading.Logs[name] = topic.log
+			reading.Logs[topic.name], topic.log.WasLeftOut = topic.log, topic.wasLeftOut
 		}
 	}
-	for _, group := range c.byName {
+	for _, group := range c.shownGroups {
 		reading.Groups = append(reading.Groups, lag.GroupReading{})
 		if !c.readGroup(group, &reading.Groups[len(reading.Groups)-1]) {
 			reading.Groups = reading.Groups[:len(reading.Groups)-1]
@@ -191,7 +216,7 @@ func (c *Cluster) readGroup(group *groupSeries, g *lag.GroupReading) (exists boo
 		group.commits = map[string][]lag.Commit{}
 	}
 	clear(group.commits)
-	g.Name, g.Members, g.Commits = group.name, int(group.members.number()), group.commits
+	g.Name, g.Members, g.Commits, g.WasLeftOut = group.name, int(group.members.number()), group.commits, group.wasLeftOut
 	if group.state.fresh {
 		g.State = group.state.source.state
 	}

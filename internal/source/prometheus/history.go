@@ -35,6 +35,7 @@ type Scope struct {
 	Interval       time.Duration // the least time between two looks
 	Expected       []string
 	Groups, Topics func(name string) bool
+	CalmBelow      func(group string) int64 // the lag from which a group that keeps up is shown at each look all the same
 }
 
 // History is the clusters that a range holds.
@@ -102,5 +103,12 @@ func (h *History) read(ctx context.Context, replay func([]*Cluster, time.Time)) 
 		}
 		replay(h.Clusters, s.end)
 	}
-	return reading.Wait()
+	if err := reading.Wait(); err != nil {
+		return err
+	}
+	for _, c := range h.Clusters {
+		c.ended = true
+	}
+	replay(h.Clusters, o.To)
+	return nil
 }

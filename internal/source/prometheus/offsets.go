@@ -22,6 +22,9 @@ type topicSeries struct {
 	base         int64    // the made-up end less written. It goes on from the first partition's real end, if that was shown
 	derived      bool     // its ends are commits plus lags
 	log          *lag.Log // at the current look; nil while it has no partition
+
+	shownAt    model.Time
+	wasLeftOut bool // of the look before that
 }
 
 // readerSeries is one group on one topic.
