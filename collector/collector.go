@@ -28,7 +28,7 @@ type Collector struct {
 	source   lag.Source
 	settings atomic.Pointer[Settings]
 	latest   atomic.Pointer[Snapshot]
-	teacher  atomic.Pointer[Teacher]
+	teachers atomic.Pointer[Teachers]
 	peers    func() []*Snapshot
 
 	measuring sync.Mutex // guards the memory of these three

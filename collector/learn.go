@@ -1,23 +1,25 @@
 package collector
 
-import "github.com/lagwatch/lagwatch/alerts/judge"
+// Teachers returns collectors that have replayed the past of the cluster that a snapshot shows, and run no more.
+type Teachers func(*Snapshot) []*Collector
 
-// Teacher returns what other judges have learnt about the cluster that a snapshot shows.
-type Teacher func(*Snapshot) []judge.Memory
-
-// Learn has the teacher asked once, between a good cycle and the next. Any goroutine may call it.
-func (c *Collector) Learn(t Teacher) { c.teacher.Store(&t) }
+// Learn has the teachers asked once, between a good cycle and the next. Any goroutine may call it.
+func (c *Collector) Learn(t Teachers) { c.teachers.Store(&t) }
 
 func (c *Collector) takeLessons() {
 	last := c.latest.Load()
 	if last == nil || last.Err != nil || len(last.Groups) == 0 {
 		return
 	}
-	if teacher := c.teacher.Swap(nil); teacher != nil {
-		for _, learnt := range (*teacher)(last) {
-			c.measuring.Lock()
-			c.judge.Adopt(learnt)
-			c.measuring.Unlock()
-		}
+	teachers := c.teachers.Swap(nil)
+	if teachers == nil {
+		return
+	}
+	found := (*teachers)(last)
+	c.measuring.Lock()
+	defer c.measuring.Unlock()
+	for _, teacher := range found {
+		c.judge.Adopt(teacher.judge.Memory)
+		c.incidents.Watched = max(c.incidents.Watched, teacher.incidents.Watched)
 	}
 }

@@ -5,21 +5,25 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/replay"
 )
 
-// Run replays the range. It fails if any part cannot be read, or if there is no group to judge.
+// Run learns from the days before the range, as a warm start does, and replays the range.
+// It fails if any part of the range cannot be read, or if there is no group to judge.
 func Run(ctx context.Context, o replay.Options) (*Report, error) {
+	lessons, unlearnt := replay.Learn(ctx, o.Source, o.From)
 	records := map[*replay.Cluster]*record{}
-	o.Looked = func(c *replay.Cluster, s *collector.Snapshot) {
-		if records[c] == nil {
-			records[c] = &record{Cluster: c, habits: map[groupTopic]*habit{}}
+	o.Found = func(c *replay.Cluster) {
+		r := &record{Cluster: c, habits: map[groupTopic]*habit{}}
+		if records[c] = r; unlearnt == nil {
+			lessons.Teach(c.Collector, func(_ *collector.Snapshot, from []*replay.Cluster) { r.taught = replay.Watched(from) })
 		}
-		records[c].add(s)
 	}
+	o.Looked = func(c *replay.Cluster, s *collector.Snapshot) { records[c].add(s) }
 	history, _, err := replay.Run(ctx, o)
 	if err == nil {
 		err = history.WhyEmpty()
@@ -27,12 +31,17 @@ func Run(ctx context.Context, o replay.Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newReport(o, history.Notes(), slices.Collect(maps.Values(records))), nil
+	notes := history.Notes()
+	if unlearnt != nil {
+		notes = append(notes, "Nothing was learnt from the days before the range: "+unlearnt.Error())
+	}
+	return newReport(o, notes, slices.Collect(maps.Values(records))), nil
 }
 
 // record is what has happened in one cluster.
 type record struct {
 	*replay.Cluster
+	taught map[string]time.Duration // by group: how much was watched before the range
 	log    incident.Log
 	habits map[groupTopic]*habit
 }

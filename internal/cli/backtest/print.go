@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/report"
 )
+
+// alertsShown is how many of an incident's alerts the table lists. The JSON has them all.
+const alertsShown = 10
 
 // WriteJSON writes the report for programs.
 func (r *Report) WriteJSON(w io.Writer) error {
@@ -22,9 +26,11 @@ func (r *Report) WriteJSON(w io.Writer) error {
 // WriteTable writes the report for people. It ends with the suggested config file, if there is one.
 func (r *Report) WriteTable(w io.Writer) error {
 	var out strings.Builder
+	for i, fired := range r.alertsByIncident() {
+		r.writeIncident(&out, &r.Incidents[i], fired)
+	}
 	learningPages := 0
 	for _, a := range r.Alerts {
-		a.write(&out, len(r.Clusters) > 1)
 		if a.Learning && a.Verdict == alerts.Page.String() {
 			learningPages++
 		}
@@ -33,7 +39,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 		c.write(&out)
 	}
 	t := r.Totals
-	fmt.Fprintf(&out, "Total: %s and %s. %s of %s paged.\n", counted(t.Pages, "page"), counted(t.Warnings, "warning"),
+	fmt.Fprintf(&out, "Total: %s, of which %s paged. %s of %s paged.\n", counted(t.Incidents, "incident"), words.Count(int64(t.IncidentsPaged)),
 		words.Count(int64(t.GroupsPaged)), counted(t.Groups, "group"))
 	if learningPages > 0 {
 		fmt.Fprintf(&out, "%s came in a group's first %s, when its habits may not have been learnt yet.\n",
@@ -49,35 +55,70 @@ func (r *Report) WriteTable(w io.Writer) error {
 	return err
 }
 
-func (a *Alert) write(out io.Writer, withCluster bool) {
-	subject := report.Text(a.Group)
-	if a.Topic != "" {
-		subject += " on " + report.Text(a.Topic)
-	}
-	if withCluster {
-		subject += " in " + report.Text(a.Cluster)
-	}
-	lasted := "for " + words.Duration(a.To.Sub(a.From))
-	if a.Open {
-		lasted += ", and still firing"
-	}
-	if a.Learning {
-		lasted += " (while learning)"
-	}
-	_, _ = fmt.Fprintf(out, "%s  %-4s  %s  %s\n", report.Clock(&a.From), strings.ToUpper(a.Verdict), subject, lasted)
-
-	cause := string(a.Cause)
-	if a.Evidence != "" {
-		cause += ": " + a.Evidence
-	}
-	for _, line := range [][2]string{
-		{"signal", string(a.Signal) + ": " + a.Reason}, {"learnt", a.Learnt}, {"cause", cause}, {"next step", a.NextStep}, {"command", a.Command},
-	} {
-		if line[1] != "" {
-			_, _ = fmt.Fprintf(out, "    %-9s  %s\n", line[0], report.Text(line[1]))
+// alertsByIncident returns the alerts of each incident, the pages first. Both lists are in the order of time.
+func (r *Report) alertsByIncident() [][]*Alert {
+	type key struct{ cluster, id string }
+	all, latest, next := make([][]*Alert, len(r.Incidents)), map[key]int{}, 0
+	for i := range r.Alerts {
+		a := &r.Alerts[i]
+		for ; next < len(r.Incidents) && !second(r.Incidents[next].From).After(a.From); next++ {
+			latest[key{r.Incidents[next].Cluster, r.Incidents[next].ID}] = next
+		}
+		if at, found := latest[key{a.Cluster, a.Incident}]; found {
+			all[at] = append(all[at], a)
 		}
 	}
+	for _, list := range all {
+		slices.SortStableFunc(list, func(a, b *Alert) int { return strings.Compare(a.Verdict, b.Verdict) })
+	}
+	return all
+}
+
+func (r *Report) writeIncident(out io.Writer, in *report.Incident, fired []*Alert) {
+	title, lasted := in.Title(), ""
+	for _, c := range r.Clusters {
+		if c.Name == in.Cluster {
+			lasted = in.Lasted(c.To)
+		}
+	}
+	if len(r.Clusters) > 1 {
+		title += " in " + report.Text(in.Cluster)
+	}
+	if in.IsOpen() {
+		lasted += ", and still open"
+	}
+	_, _ = fmt.Fprintf(out, "%s  %-4s  %s  for %s\n", report.Clock(&in.From), strings.ToUpper(string(in.Level)), title, lasted)
+
+	line := func(label, text string) {
+		if text != "" {
+			_, _ = fmt.Fprintf(out, "    %-9s  %s\n", label, report.Text(text))
+		}
+	}
+	line("cause", in.Evidence)
+	line("next step", in.NextStep)
+	for _, a := range fired[:min(len(fired), alertsShown)] {
+		line(a.Verdict, a.sentence())
+		line("command", a.Command)
+	}
+	if more := len(fired) - alertsShown; more > 0 {
+		line("", "and "+counted(more, "more alert"))
+	}
 	_, _ = fmt.Fprintln(out)
+}
+
+func (a *Alert) sentence() string {
+	text := a.From.Format("15:04 ") + a.Group
+	if a.Topic != "" {
+		text += " on " + a.Topic
+	}
+	text += ", " + string(a.Signal) + ": " + a.Reason
+	if a.Learnt != "" {
+		text += ", learnt from " + a.Learnt
+	}
+	if a.Learning {
+		text += " (while learning)"
+	}
+	return text
 }
 
 func (c *Coverage) write(out io.Writer) {

@@ -17,16 +17,23 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
+// Source is where a history is kept, and how its clusters are judged.
+type Source struct {
+	config.Prometheus
+	Named func(name string) config.Cluster // the settings and filters of a cluster that the history has
+}
+
 // Options say what to replay.
 type Options struct {
-	config.Prometheus
+	Source
 	From, To time.Time
-	Coarse   bool                             // as in prometheus.Options
-	Named    func(name string) config.Cluster // the settings and filters of a cluster that the history has
 
 	// These may be nil.
+	Found   func(*Cluster) // before its first look
 	Looked  func(*Cluster, *collector.Snapshot)
 	Reached func(time.Time)
+
+	coarse bool // as in prometheus.Options
 }
 
 // Cluster is the history of one cluster, and the collector that sees it.
@@ -61,11 +68,14 @@ func Run(ctx context.Context, o Options) (*prometheus.History, []*Cluster, error
 
 	var clusters []*Cluster
 	history, err := prometheus.Read(ctx, prometheus.Options{
-		URL: o.URL, Client: client, From: o.From, To: o.To, Selector: o.Selector, ClusterLabels: o.ClusterLabels, Coarse: o.Coarse, Scope: o.scope,
+		URL: o.URL, Client: client, From: o.From, To: o.To, Selector: o.Selector, ClusterLabels: o.ClusterLabels, Coarse: o.coarse, Scope: o.scope,
 	}, func(found []*prometheus.Cluster, reached time.Time) {
 		for _, c := range found[len(clusters):] {
 			replayed := &Cluster{Cluster: c, Collector: collector.New(c, collector.Settings{}, nil)}
 			c.InTrouble, clusters = replayed.inTrouble, append(clusters, replayed)
+			if o.Found != nil {
+				o.Found(replayed)
+			}
 		}
 		for _, c := range clusters {
 			c.replay(ctx, &o)
@@ -93,7 +103,7 @@ func (c *Cluster) replay(ctx context.Context, o *Options) {
 			return
 		}
 		if !named || look.Step != c.Settings.Interval {
-			c.configure(o.Named(c.Name).Settings)
+			c.configure(o)
 			named = true
 		}
 		if snapshot := c.Collector.Collect(ctx); o.Looked != nil {
@@ -103,10 +113,11 @@ func (c *Cluster) replay(ctx context.Context, o *Options) {
 }
 
 // configure measures every group, whatever the shard and the series cap.
-func (c *Cluster) configure(s collector.Settings) {
+func (c *Cluster) configure(o *Options) {
+	s := o.Named(c.Name).Settings
 	s.Interval, s.Shard, s.MaxSeries, s.Granularity = c.Step, lag.Shard{}, 0, collector.ByTopic
 	s.Now = func() time.Time { return c.At.Time() }
-	s.InHole, s.WholeHistory = c.InHole, true
+	s.InHole, s.WholeHistory = c.InHole, !o.coarse
 	c.Settings = s
 	c.Collector.Configure(s)
 }

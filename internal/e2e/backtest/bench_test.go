@@ -66,6 +66,10 @@ var rangeOfQuery = regexp.MustCompile(`\[(\d+)ms]`)
 // serveHistory counts or gives the raw samples of kafka_exporter's commits and ends, whichever the query names.
 func serveHistory(w http.ResponseWriter, r *http.Request) {
 	query := r.FormValue("query")
+	if strings.HasSuffix(r.URL.Path, "_range") { // nothing comes before the week
+		_, _ = fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
+		return
+	}
 	at, _ := strconv.ParseFloat(r.FormValue("time"), 64)
 	milliseconds, _ := strconv.ParseFloat(rangeOfQuery.FindStringSubmatch(query)[1], 64)
 	first, last := (int64(at-milliseconds/1000)/scrapeSeconds+1)*scrapeSeconds, int64(at)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/incident"
@@ -43,7 +44,7 @@ func (h history) scrape(t *testing.T, day *sim.Day, target string, at time.Time,
 }
 
 // declarations is the config file with what the days' users have to declare.
-func declarations(t *testing.T) string {
+func declarations(t *testing.T, more string) string {
 	file := new(strings.Builder)
 	for _, kind := range sim.Kinds() {
 		for _, o := range newDay(kind).Policy().Overrides {
@@ -56,7 +57,7 @@ func declarations(t *testing.T) string {
 			}
 		}
 	}
-	return "--config.file=" + write(t, "overrides:\n"+file.String())
+	return "--config.file=" + write(t, "overrides:\n"+file.String()+more)
 }
 
 // firedFor turns a group's alerts back into what the simulator can check.
@@ -89,7 +90,9 @@ func TestSimulatedDaysGiveTheSameAlertsAsWhenWatched(t *testing.T) {
 			h.scrape(t, day, fmt.Sprintf("kafka_cluster=%q", kind), day.Now(), func(int, int64) int64 { return 0 })
 		}
 	}
-	report := replay(t, h.serve(t), declarations(t))
+	// A pipeline in the config has every group judged at each look.
+	url := h.serve(t)
+	report, abridged := replay(t, url, declarations(t, "  - {match: {group: none}, writes_to: [none]}\n")), replay(t, url, declarations(t, ""))
 	if report.Totals.Groups != len(sim.Kinds()) || report.Totals.Pages == 0 {
 		t.Errorf("totals: %+v", report.Totals)
 	}
@@ -97,6 +100,11 @@ func TestSimulatedDaysGiveTheSameAlertsAsWhenWatched(t *testing.T) {
 		day := newDay(kind)
 		if diff := cmp.Diff(lines(day.Replay(sim.OffsetsOnly, nil)), lines(firedFor(report, kind))); diff != "" {
 			t.Errorf("%v (-watched +replayed):\n%s", day, diff)
+		}
+		// Ends that are sampled at other times date a record a little differently.
+		near := cmpopts.EquateApproxTime(2 * day.Interval)
+		if diff := cmp.Diff(firedFor(report, kind), firedFor(abridged, kind), near); diff != "" {
+			t.Errorf("%v (-at each look +abridged):\n%s", day, diff)
 		}
 	}
 }
@@ -129,7 +137,7 @@ func TestSimulatedDaysGetTheirPagesFromUntidyReplicas(t *testing.T) {
 		}
 		day.Interval = interval
 	}
-	report := replay(t, h.serve(t), declarations(t))
+	report := replay(t, h.serve(t), declarations(t, ""))
 	if len(report.Clusters) != len(days) {
 		t.Errorf("%d clusters for %d jobs: %+v", len(report.Clusters), len(days), report.Clusters)
 	}

@@ -189,7 +189,7 @@ func TestOrdinaryInput(t *testing.T) {
 
 	t.Run("suggestions load, and spare only their groups", func(t *testing.T) {
 		table := run(t, prometheus, job("suggestions")).Stdout
-		contains(t, table, "PAGE  incidents on t", "signal", "cause", "next step", "3 of 3 groups paged", "runs_every: 24h", "max_level: warn")
+		contains(t, table, "PAGE  unknown cause: incidents", "incidents on t, checkpoint_overdue: ", "cause", "next step", "3 of 3 groups paged", "runs_every: 24h", "max_level: warn")
 		_, file, _ := strings.Cut(table, "# Suggested for --config.file:")
 		report := replay(t, prometheus, job("suggestions"), "--config.file="+write(t, file))
 		if report.Totals.GroupsPaged != 1 || len(report.Suggestions) > 0 || strings.Contains(file, "incidents") {

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lagwatch/lagwatch/alerts"
-	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
 
@@ -133,8 +131,8 @@ func TestSeriesAreJoinedWhateverTheirLabels(t *testing.T) {
 		for _, c := range relabellings {
 			t.Run(server+"/"+c.name, func(t *testing.T) {
 				report := replay(t, url, append(c.flags, fmt.Sprintf("--prometheus.selector=job=%q", c.name), until(8*time.Hour))...)
-				if got := report.Totals; len(report.Clusters) != c.clusters || got.Groups != c.groups || got.GroupsPaged != c.paged || stalls(report) != c.paged {
-					t.Errorf("got %+v in %+v, with %d pages for a stall", got, report.Clusters, stalls(report))
+				if got := report.Totals; len(report.Clusters) != c.clusters || got.Groups != c.groups || got.GroupsPaged != c.paged || got.IncidentsPaged != c.paged {
+					t.Errorf("got %+v in %+v", got, report.Clusters)
 				}
 				var named []string
 				for _, note := range report.Notes {
@@ -149,13 +147,4 @@ func TestSeriesAreJoinedWhateverTheirLabels(t *testing.T) {
 			})
 		}
 	}
-}
-
-func stalls(report backtest.Report) (pages int) {
-	for _, a := range report.Alerts {
-		if a.Verdict == "page" && a.Signal == alerts.CheckpointOverdue {
-			pages++
-		}
-	}
-	return pages
 }

@@ -1,16 +1,20 @@
 package backtest_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/backtest"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
+	"github.com/lagwatch/lagwatch/internal/report"
 )
 
 const weekScrape = 4 * time.Minute
@@ -42,7 +46,10 @@ func TestAWeekGivesTheSameIncidentsUnderEachExportersNames(t *testing.T) {
 			return replay(t, url, fmt.Sprintf("--prometheus.selector=job=%q", name), until(7*24*time.Hour))
 		}
 		want := under("kafka_exporter")
-		t.Log(strings.Join(story(want, true), "\n"))
+		// The nightly job pages until it has been seen to rest twice.
+		if diff := cmp.Diff([]string{"nightly", "hangs", "slows", "sticks"}, paged(want)); diff != "" || want.Incidents[len(want.Incidents)-1].Cause != alerts.CauseStuckPartition {
+			t.Errorf("%s\n%s", diff, strings.Join(story(want, true), "\n"))
+		}
 		for name := range exporters {
 			// Burrow and kafka-lag-exporter do not count members, which some causes rest on.
 			withCauses := name != "Burrow" && name != "kafka-lag-exporter"
@@ -50,17 +57,35 @@ func TestAWeekGivesTheSameIncidentsUnderEachExportersNames(t *testing.T) {
 				t.Errorf("%s on %s (-kafka_exporter +%[1]s):\n%[3]s", name, server, diff)
 			}
 		}
-		t.Log(strings.Join(story(under("lagwatch"), true), "\n"))
+		if diff := cmp.Diff(paged(want), paged(under("lagwatch"))); diff != "" {
+			t.Errorf("on %s (-kafka_exporter +lagwatch's sums):\n%s", server, diff)
+		}
+		late := testbed.Run(t, "backtest", "--prometheus.url="+url, "--prometheus.selector=job=\"kafka_exporter\"",
+			"--from="+began.Add(84*time.Hour).Format(time.RFC3339), until(7*24*time.Hour)).Stdout
+		if t.Log(late); strings.Contains(late, "nightly") || strings.Contains(late, "learning") || !strings.Contains(late, "3 of 4 groups paged") {
+			t.Errorf("the days before the range were not learnt from:\n%s", late)
+		}
 	}
 }
 
-func story(report backtest.Report, withCauses bool) (lines []string) {
-	for _, a := range report.Alerts {
-		line := fmt.Sprint(a.Group, " ", a.Verdict, " ", a.Signal, " ", a.From.Sub(began), " ", a.To.Sub(began))
-		if withCauses {
-			line += " " + string(a.Cause)
+// paged lists the subjects of the incidents that paged, without repeats in a row.
+func paged(r backtest.Report) (subjects []string) {
+	for _, in := range r.Incidents {
+		if in.Level == report.Page {
+			subjects = append(subjects, in.Subject)
 		}
-		lines = append(lines, line)
+	}
+	return slices.Compact(subjects)
+}
+
+func story(r backtest.Report, withCauses bool) (lines []string) {
+	for _, in := range r.Incidents {
+		if !withCauses {
+			in.Cause, in.Evidence, in.NextStep = "", "", ""
+		}
+		in.Cluster = ""
+		line, _ := json.Marshal(in)
+		lines = append(lines, string(line))
 	}
 	return lines
 }

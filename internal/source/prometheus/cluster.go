@@ -239,6 +239,9 @@ func (c *Cluster) InHole(group, topic string) bool {
 	return r != nil && r.lastHole == c.At
 }
 
+// MadeUp reports whether a topic's offsets may be made up from sums, so that no command may use them.
+func (c *Cluster) MadeUp(topic string) bool { return c.topics[topic] == nil || c.topics[topic].summed }
+
 // Offset is one that a cluster has now: the end of a partition, or with a Group the sum of its commits on a topic.
 type Offset struct {
 	Group, Topic string
