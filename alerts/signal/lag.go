@@ -8,7 +8,12 @@ import (
 )
 
 func lagInRecords(s *Subject) alerts.Finding {
-	f := atLeast(s, alerts.Lag, s.Limits.Lag, func(p *lag.Partition) int64 { return p.Lag })
+	f := atLeast(s, alerts.Lag, s.Limits.Lag, func(p *lag.Partition) int64 {
+		if s.Usual.Job && p.DelayAtLeast && s.Rules.Lag.Judge(p.Lag) == alerts.OK {
+			return 0 // it has gathered since before lagwatch looked, so no rate says what to expect
+		}
+		return p.Lag
+	})
 	f.Auto = s.Rules.Lag.At(f.Level) == alerts.Auto
 	return f
 }

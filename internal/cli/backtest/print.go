@@ -95,7 +95,11 @@ func (r *Report) writeIncident(out io.Writer, in *report.Incident, fired []*Aler
 		}
 	}
 	line("cause", in.Evidence)
-	line("next step", in.NextStep)
+	if len(fired) > 0 && fired[0].Cause == in.Cause {
+		line("next step", fired[0].NextStep) // the incident's own is that of its recovery
+	} else {
+		line("next step", in.NextStep)
+	}
 	for _, a := range fired[:min(len(fired), alertsShown)] {
 		line(a.Verdict, a.sentence())
 		line("command", a.Command)

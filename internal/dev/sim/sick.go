@@ -152,7 +152,10 @@ var sickDays = map[string]func(*Day){
 	"traffic-outgrows-the-consumer": func(d *Day) {
 		pace, share := 1.5*d.prompt(1, 200), d.number("share", 0.3, 0.6)
 		d.read(pace)
-		d.fails(d.moment(), slowDeadline(share), func() { d.write(pace / share) }).because(alerts.CauseTooSlow)
+		f := d.fails(d.moment(), slowDeadline(share), func() { d.write(pace / share) }).because(alerts.CauseTooSlow)
+		if 1.5/share >= alerts.SurgeFrom {
+			f.because(alerts.CauseTrafficSurge)
+		}
 	},
 
 	"hot-partition": func(d *Day) {

@@ -65,7 +65,11 @@ func (h history) serve(t *testing.T, flags ...string) string {
 	if out, err := load.CombinedOutput(); err != nil {
 		t.Fatalf("promtool: %v\n%s", err, out)
 	}
+	return startPrometheus(t, data, flags...)
+}
 
+func startPrometheus(t testing.TB, data string, flags ...string) string {
+	t.Helper()
 	addr := testbed.FreeAddr()
 	return launch(t, "http://"+addr, "/-/ready", exec.Command("prometheus", append(flags, "--config.file="+write(t, ""),
 		"--storage.tsdb.path="+data, "--storage.tsdb.retention.time=100y", "--web.listen-address="+addr)...))
@@ -98,7 +102,7 @@ func (h history) andVictoriaMetrics(t *testing.T, prometheus string, flags ...st
 	return map[string]string{"Prometheus": prometheus, "VictoriaMetrics": url}
 }
 
-func launch(t *testing.T, url, readyPath string, command *exec.Cmd) string {
+func launch(t testing.TB, url, readyPath string, command *exec.Cmd) string {
 	t.Helper()
 	server, err := testbed.Launch(command)
 	if err != nil {
@@ -131,7 +135,7 @@ func call(method, url, body string) (string, error) {
 	return string(answer), err
 }
 
-func write(t *testing.T, content string) string {
+func write(t testing.TB, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

@@ -62,7 +62,7 @@ func TestAWeekGivesTheSameIncidentsUnderEachExportersNames(t *testing.T) {
 		}
 		late := testbed.Run(t, "backtest", "--prometheus.url="+url, "--prometheus.selector=job=\"kafka_exporter\"",
 			"--from="+began.Add(84*time.Hour).Format(time.RFC3339), until(7*24*time.Hour)).Stdout
-		if t.Log(late); strings.Contains(late, "nightly") || strings.Contains(late, "learning") || !strings.Contains(late, "3 of 4 groups paged") {
+		if strings.Contains(late, "nightly") || strings.Contains(late, "learning") || !strings.Contains(late, "3 of 4 groups paged") {
 			t.Errorf("the days before the range were not learnt from:\n%s", late)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	coarseSamples      = 10_000_000 // what a coarse reading aims to stay within
+	coarseSamples      = 6_000_000 // what a coarse reading aims to stay within
 	surveyStep         = 6 * time.Hour
 	longestByPartition = 5 * time.Minute // rather than a longer step, sums are read
 
