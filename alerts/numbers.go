@@ -39,7 +39,7 @@ const (
 	// SeenTwice makes a habit of what the calendar explains. What it does not must be SeenThrice.
 	SeenTwice, SeenThrice = 2, 3
 	// KeptWaits is how many of the latest waits show the cadence or the rhythm. KeptRests bounds the memory for long ones.
-	KeptWaits, KeptRests = 8, 48
+	KeptWaits, KeptRests = 8, 32
 	// RestFrom is the shortest wait that needs explaining.
 	RestFrom = LeastStall
 	// LongestCadence and LongestPause bound what is tolerated at any time, so that a stall pages within 30 minutes.

@@ -25,7 +25,7 @@ func newReference() *Collector {
 		r.Logs[topic] = &lag.Log{Retention: time.Hour, Partitions: make([]lag.LogPartition, 25)}
 		for p := range commits {
 			r.Logs[topic].Partitions[p] = lag.LogPartition{End: 200, Stable: 200}
-			commits[p] = lag.Commit{Offset: 200 - random.Int64N(2)*random.Int64N(200), Time: began.Add(time.Duration(-g) * time.Millisecond)}
+			commits[p] = lag.Commit{Offset: 200 - random.Int64N(2)*random.Int64N(200), Time: lag.At(began.Add(time.Duration(-g) * time.Millisecond))}
 		}
 		r.Groups = append(r.Groups, lag.GroupReading{Name: fmt.Sprintf("group-%05d", g), Commits: map[string][]lag.Commit{topic: commits}})
 	}

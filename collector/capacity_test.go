@@ -87,7 +87,7 @@ func (p *plant) tick() {
 	for i, position := range p.positions {
 		if c := &p.commits[i]; (p.second+i%max(1, p.members))%p.commitEvery == 0 && int64(position) != c.Offset {
 			if c.Offset = int64(position); !p.blind {
-				c.Time, c.Advanced = p.timeAt(p.second), p.timeAt(p.second)
+				c.Time, c.Advanced = lag.At(p.timeAt(p.second)), lag.At(p.timeAt(p.second))
 			}
 		}
 	}

@@ -154,7 +154,7 @@ func newStalled(random *rand.Rand) *stalled {
 			}
 		}
 		s.log.Partitions, s.stamps = append(s.log.Partitions, p), append(s.stamps, moved.Add(time.Millisecond))
-		s.group.Commits["t"] = append(s.group.Commits["t"], lag.Commit{Offset: commit, Time: moved, Advanced: moved})
+		s.group.Commits["t"] = append(s.group.Commits["t"], lag.Commit{Offset: commit, Time: lag.At(moved), Advanced: lag.At(moved)})
 	}
 	return s
 }
@@ -173,7 +173,7 @@ func (s *stalled) takeAway(random *rand.Rand) string {
 	i, commits := random.IntN(len(s.stamps)), s.group.Commits["t"]
 	noTimes := func() {
 		for j := range commits {
-			commits[j].Time, commits[j].Advanced = time.Time{}, time.Time{}
+			commits[j].Time, commits[j].Advanced = 0, 0
 		}
 	}
 	losses := []struct {

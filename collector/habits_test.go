@@ -43,7 +43,7 @@ func (w *weeks) Read(context.Context) (*lag.Reading, error) {
 	for name, works := range w.works {
 		members := 0
 		if works(w.now) {
-			members, w.commits[name] = 1, lag.Commit{Offset: end, Time: monday.Add(w.now), Advanced: monday.Add(w.now)}
+			members, w.commits[name] = 1, lag.Commit{Offset: end, Time: lag.At(monday.Add(w.now)), Advanced: lag.At(monday.Add(w.now))}
 		}
 		if commit, exists := w.commits[name]; exists {
 			r.Groups = append(r.Groups, lag.GroupReading{Name: name, Members: members, Commits: map[string][]lag.Commit{"t": {commit}}})

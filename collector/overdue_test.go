@@ -82,7 +82,7 @@ func TestBrokerClockBehindDoesNotPage(t *testing.T) {
 		w.commitTo(1)
 		w.look()
 		time.Sleep(interval)
-		w.commit = lag.Commit{Offset: 2, Time: time.Now().Add(-time.Hour), Advanced: time.Now().Add(-time.Hour)}
+		w.commit = lag.Commit{Offset: 2, Time: lag.At(time.Now().Add(-time.Hour)), Advanced: lag.At(time.Now().Add(-time.Hour))}
 		_, p := w.look()
 		want(t, "overdue", p.Overdue, interval)
 	})
@@ -229,7 +229,7 @@ func TestOverdueAgainstAnOmniscientModel(t *testing.T) {
 				for _, r := range w.log[w.commit.Offset:] {
 					if r != nil && window == 0 {
 						window, age = int64(len(w.log))-r.Offset, time.Since(r.Time)
-						overdue = min(age, time.Since(w.commit.Advanced))
+						overdue = min(age, time.Since(w.commit.Advanced.Time()))
 					}
 				}
 				if _, p := w.look(); p.Window != window || p.Age != age || p.Overdue != overdue {

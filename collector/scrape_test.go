@@ -54,7 +54,7 @@ func everyKind(t *testing.T) *Collector {
 			},
 			Groups: []lag.GroupReading{
 				{Name: `a.b+"c"`, State: "Stable", Type: "classic", ProtocolType: "consumer", Members: 1, Commits: map[string][]lag.Commit{
-					"orders": {{Offset: 90, Time: hourAgo, Owner: &lag.Owner{ClientID: "client", Host: "127.0.0.1"}}, {Offset: lag.NoCommit}},
+					"orders": {{Offset: 90, Time: lag.At(hourAgo), Owner: &lag.Owner{ClientID: "client", Host: "127.0.0.1"}}, {Offset: lag.NoCommit}},
 				}},
 				{Name: "partial", State: "Empty", Type: "classic", OffsetsExpire: hourAgo.Add(168 * time.Hour), Commits: map[string][]lag.Commit{
 					"broken": {{Offset: 7}, {Offset: 3}},

@@ -52,8 +52,8 @@ func (w *world) write(n int, stamp time.Time) {
 func (w *world) markers(n int) { w.log = append(w.log, make([]*lag.Record, n)...) }
 
 func (w *world) commitTo(offset int64) {
-	if w.commit.Time = time.Now(); offset != w.commit.Offset {
-		w.commit.Offset, w.commit.Advanced = offset, time.Now()
+	if w.commit.Time = lag.At(time.Now()); offset != w.commit.Offset {
+		w.commit.Offset, w.commit.Advanced = offset, lag.At(time.Now())
 	}
 }
 

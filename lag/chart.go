@@ -1,7 +1,9 @@
 package lag
 
 import (
+	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -27,20 +29,39 @@ type Point struct {
 	Rebalances  uint16
 }
 
-// Chart is the recent history of a group on a topic. Points are only ever appended, so a
-// snapshot can share them.
-type Chart struct {
-	Points []Point
-	Next   Point // what has happened since the last point
+// Points are packed as varints, which takes a third of the memory. Each time counts from the one before.
+type Points []byte
+
+// Unpack appends the points to a slice, the oldest first.
+func (packed Points) Unpack(points []Point) []Point {
+	next := func() uint64 {
+		n, size := binary.Uvarint(packed)
+		packed = packed[size:]
+		return n
+	}
+	for unix := int64(0); len(packed) > 0; {
+		unix += int64(next())
+		points = append(points, Point{unix, float32(next()), float32(next()), float32(next()), uint16(next()), uint16(next())})
+	}
+	return points
 }
+
+// Chart is the recent history of a group on a topic. Points are only ever appended, so a snapshot can share them.
+type Chart struct {
+	Next Point // what has happened since the last point
+
+	points Points
+	count  int
+	last   Point
+}
+
+// Points returns what it has so far.
+func (c *Chart) Points() Points { return slices.Clip(c.points) }
 
 // add takes what one cycle saw.
 func (c *Chart) add(now Instant, backlog, written, committed int64, rebalances int) {
 	next, unix := &c.Next, now.Time().Unix()
-	var last Point
-	if n := len(c.Points); n > 0 {
-		last = c.Points[n-1]
-	}
+	last := c.last
 	quiet := *next == Point{Unix: next.Unix, Backlog: last.Backlog}
 	lookedAt := next.Unix
 
@@ -51,25 +72,38 @@ func (c *Chart) add(now Instant, backlog, written, committed int64, rebalances i
 	if committed > 0 && next.Checkpoints < math.MaxUint16 {
 		next.Checkpoints++
 	}
-	if len(c.Points) > 0 && *next == (Point{Unix: unix, Backlog: last.Backlog}) {
+	if c.count > 0 && *next == (Point{Unix: unix, Backlog: last.Backlog}) {
 		return
 	}
 
 	const minute = int64(time.Minute / time.Second)
-	if quiet && len(c.Points) > 0 && lookedAt-last.Unix >= minute {
+	if quiet && c.count > 0 && lookedAt-last.Unix >= minute {
 		// The end of the quiet time, or what follows would be drawn as spread over all of it.
 		last = Point{Unix: lookedAt, Backlog: last.Backlog}
-		c.append(last)
+		c.Append(last)
 	}
-	if unix-last.Unix >= minute || (len(c.Points) < youngPoints && unix > last.Unix) {
-		c.append(*next)
+	if unix-last.Unix >= minute || (c.count < youngPoints && unix > last.Unix) {
+		c.Append(*next)
 		*next = Point{Unix: unix, Backlog: next.Backlog}
 	}
 }
 
-func (c *Chart) append(p Point) {
-	if n := len(c.Points); n >= MostPoints {
-		c.Points = append(make([]Point, 0, MostPoints), c.Points[n-leastPoints:]...)
+// Append adds a point that is later than the others.
+func (c *Chart) Append(p Point) {
+	if c.count >= MostPoints {
+		kept := c.points.Unpack(nil)[c.count-leastPoints:]
+		*c = Chart{Next: c.Next, points: make(Points, 0, len(c.points))}
+		for _, p := range kept {
+			c.Append(p)
+		}
 	}
-	c.Points = append(c.Points, p)
+	const room = 32 // append would double it
+	if len(c.points)+room > cap(c.points) {
+		c.points = append(make(Points, 0, len(c.points)*9/8+2*room), c.points...)
+	}
+	count := func(n float32) uint64 { return uint64(min(max(n, 0), math.MaxInt64)) }
+	for _, n := range [...]uint64{uint64(p.Unix - c.last.Unix), count(p.Backlog), count(p.Written), count(p.Committed), uint64(p.Checkpoints), uint64(p.Rebalances)} {
+		c.points = binary.AppendUvarint(c.points, n)
+	}
+	c.count, c.last = c.count+1, p
 }

@@ -58,10 +58,10 @@ func (c *Clock) observeCommit(commit *Commit, lookedAt, now Instant) {
 			c.LastCommit, c.IdleAt, c.MoveKnown, c.MoveSeen = now, lookedAt, true, true
 		}
 	}
-	if offset >= 0 && !commit.Time.IsZero() {
-		c.LastCommit = At(commit.Time)
+	if offset >= 0 && commit.Time != 0 {
+		c.LastCommit = commit.Time
 	}
-	if moved := At(commit.Advanced); offset >= 0 && moved != 0 {
+	if moved := commit.Advanced; offset >= 0 && moved != 0 {
 		if c.MoveSeen {
 			moved = max(moved, c.IdleAt) // the broker's clock is trusted only between two looks
 		}

@@ -107,7 +107,7 @@ func (f *Flow) end(t *Measurement) {
 	if t.Waiting != Unknown {
 		r.Chart.add(t.Now, t.Waiting, max(0, r.Topic.Produced-f.Produced), did.read, t.Seen.Membership.latest)
 	}
-	f.LookedAt, f.Produced, t.History = t.Now, r.Topic.Produced, slices.Clip(r.Chart.Points)
+	f.LookedAt, f.Produced, t.History = t.Now, r.Topic.Produced, r.Chart.Points()
 }
 
 func (f *Flow) addCheckpoint(t *Measurement, did *moves) {

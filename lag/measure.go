@@ -50,7 +50,7 @@ func (m *Meter) measureTopic(t *Measurement, topic string) {
 		*p = Partition{Offsets: offsets, Owner: commit.Owner, Lag: Unknown, Window: Unknown, Age: Unknown, Overdue: Unknown}
 		p.ID, p.Delay, p.Headroom, p.CommitRate = int32(i), Unknown, Unknown, Unknown
 		// While commit times load, the last one that was seen may be long out of date.
-		if p.Committed() && (!g.TimesPending || !clock.Still || !commit.Time.IsZero()) {
+		if p.Committed() && (!g.TimesPending || !clock.Still || commit.Time != 0) {
 			p.LastCommit = clock.LastCommit
 		}
 		switch {

@@ -54,7 +54,7 @@ func (g *GroupMemory) lastAdvance(reading *GroupReading) (last Instant) {
 	}
 	for _, commits := range reading.Commits {
 		for i := range commits {
-			last = max(last, At(commits[i].Advanced))
+			last = max(last, commits[i].Advanced)
 		}
 	}
 	return last

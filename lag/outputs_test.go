@@ -22,7 +22,7 @@ func TestOutputsExpire(t *testing.T) {
 	} {
 		var g GroupMemory
 		g.observeOutputs(&GroupReading{WritesTo: []Output{{Topic: "out", Written: written}}}, map[string]*Log{"out": {ID: "a"}}, written)
-		later := &GroupReading{SharesProducer: c.shared, Commits: map[string][]Commit{"in": {{Advanced: written.Add(c.advanced).Time()}}}}
+		later := &GroupReading{SharesProducer: c.shared, Commits: map[string][]Commit{"in": {{Advanced: written.Add(c.advanced)}}}}
 		if g.observeOutputs(later, map[string]*Log{"out": {ID: c.topicID}}, written.Add(c.now)); (len(g.Outputs) == 1) != c.kept {
 			t.Errorf("%s: got %v", name, g.Outputs)
 		}

@@ -57,7 +57,7 @@ type Progress struct {
 	TimesPending bool
 
 	WriteRate, CommitRate float64 // offsets a second, over all partitions
-	History               []Point // the last hour or more, oldest first
+	History               Points  // the last hour or more
 
 	packed packed.Slice[Partition, partitionLayout]
 }

@@ -192,11 +192,11 @@ func (g *GroupReading) ignores(topic string, partition int) bool {
 
 // Commit is one group's checkpoint in one partition.
 type Commit struct {
-	Offset   int64     // NoCommit when there is none; Unknown when it could not be read
-	Time     time.Time // of the last commit; zero when unknown
-	Advanced time.Time // the offset has had this value since then or earlier; zero when unknown
-	Fetched  bool      // it has a leader epoch, which a client takes from a record that it has read
-	Owner    *Owner    // nil when no member is known to hold the partition
+	Offset   int64   // NoCommit when there is none; Unknown when it could not be read
+	Time     Instant // of the last commit
+	Advanced Instant // the offset has had this value since then or earlier
+	Fetched  bool    // it has a leader epoch, which a client takes from a record that it has read
+	Owner    *Owner  // nil when no member is known to hold the partition
 }
 
 // Owner is the member that holds a partition.

@@ -126,7 +126,7 @@ func (s *script) Read(context.Context) (*lag.Reading, error) {
 			c := scene{rate: rate, atFault: (backlogMinutes + from) * rate, minutes: s.minute - from, log: &lag.Log{}}
 			for range scriptPartitions {
 				c.log.Partitions = append(c.log.Partitions, lag.LogPartition{Stable: end, End: end})
-				c.commits = append(c.commits, lag.Commit{Offset: end, Time: s.now()})
+				c.commits = append(c.commits, lag.Commit{Offset: end, Time: lag.At(s.now())})
 			}
 			c.group = &lag.GroupReading{Name: name, State: "Stable", Members: 1, Generation: 1, Commits: map[string][]lag.Commit{name: c.commits}}
 			if from <= s.minute && s.minute < until {

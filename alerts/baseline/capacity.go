@@ -17,8 +17,8 @@ type Capacity struct {
 
 	committed int64
 	members   int
-	efforts   map[lag.Owner]*effort // nil unless the group is behind
-	outpaced  int                   // commits in a row at which it kept up with more than Latest allows
+	efforts   []effort // nil unless the group is behind
+	outpaced  int      // commits in a row at which it kept up with more than Latest allows
 }
 
 // Throughput is one measurement of capacity. The zero value is none.
@@ -59,14 +59,17 @@ func (c *Capacity) timeMembers(t *lag.Measurement) (measured bool) {
 			shares[owner] = append(shares[owner], &t.Partitions[i])
 		}
 	}
-	efforts := make(map[lag.Owner]*effort, len(shares))
-	for owner, partitions := range shares {
-		if efforts[owner] = c.efforts[owner]; efforts[owner] == nil {
-			efforts[owner] = new(effort)
-		}
-		measured = efforts[owner].observe(t, partitions) || measured
+	c.efforts = slices.DeleteFunc(c.efforts, func(e effort) bool { return shares[e.owner] == nil })
+	for i := range c.efforts {
+		e := &c.efforts[i]
+		measured = e.observe(t, shares[e.owner]) || measured
+		delete(shares, e.owner)
 	}
-	c.efforts = efforts
+	for owner, partitions := range shares {
+		e := effort{owner: owner}
+		e.observe(t, partitions)
+		c.efforts = append(c.efforts, e)
+	}
 	return measured
 }
 
@@ -138,6 +141,7 @@ func (t Throughput) farFrom(other Throughput) bool {
 // effort times one member. A pace counts once the member has kept it for two stretches in a row,
 // which a pause or a reset of its offsets does not.
 type effort struct {
+	owner      lag.Owner
 	from, last mark          // where the stretch under way began, and the latest commit
 	commits    int           // since from
 	gap        time.Duration // before the latest commit; 0 if it ran out of work in that time
@@ -167,7 +171,7 @@ func (e *effort) observe(t *lag.Measurement, partitions []*lag.Partition) bool {
 	case now.partitions == e.last.partitions && now.offsets == e.last.offsets:
 		return false
 	case now.partitions != e.last.partitions || now.offsets < e.last.offsets || !e.hadWork(t, partitions):
-		*e = effort{from: now, last: now, pace: e.pace}
+		*e = effort{owner: e.owner, from: now, last: now, pace: e.pace}
 		return false
 	}
 	e.gap, e.last, e.commits = now.at.Since(e.last.at), now, e.commits+1
@@ -250,5 +254,5 @@ func (e *effort) stretch(cycle time.Duration) (s stretch, ended bool) {
 
 // busy reports whether the member is working through a backlog now.
 func (e *effort) busy(t *lag.Measurement) bool {
-	return e != nil && e.gap > 0 && t.Now.Since(e.last.at) <= alerts.BusyGaps*max(e.gap, t.Reader.Flow.Cycle)
+	return e.gap > 0 && t.Now.Since(e.last.at) <= alerts.BusyGaps*max(e.gap, t.Reader.Flow.Cycle)
 }

@@ -75,7 +75,8 @@ func (c *Capacity) Size(t *lag.Measurement, now Condition) *Sizing {
 // stuck tells a partition that stands although its member has time for it. A busy member may read its partitions in turn.
 func (c *Capacity) stuck(t *lag.Measurement, standing func(*lag.Partition) bool) bool {
 	for i := 0; c.members > 0 && i < len(t.Partitions); i++ {
-		if owner, _ := c.ownerOf(&t.Partitions[i]); standing(&t.Partitions[i]) && !c.efforts[owner].busy(t) {
+		owner, _ := c.ownerOf(&t.Partitions[i])
+		if standing(&t.Partitions[i]) && !slices.ContainsFunc(c.efforts, func(e effort) bool { return e.owner == owner && e.busy(t) }) {
 			return true
 		}
 	}

@@ -62,11 +62,12 @@ func (e *evidence) writesBackwards() iter.Seq2[time.Duration, float64] {
 			}
 			at = at.Add(-cycle)
 		}
-		for i, point := range slices.Backward(e.History) {
+		history := e.History.Unpack(nil)
+		for i, point := range slices.Backward(history) {
 			if i == 0 {
 				return
 			}
-			from, to := lag.At(time.Unix(e.History[i-1].Unix, 0)), lag.At(time.Unix(point.Unix, 0))
+			from, to := lag.At(time.Unix(history[i-1].Unix, 0)), lag.At(time.Unix(point.Unix, 0))
 			if from >= at {
 				continue
 			}

@@ -186,5 +186,5 @@ func levels[T ~int64, U any](t alerts.Threshold[T], learnt string, convert func(
 
 // History is the last hour or more, oldest first. Its last point holds until the time that is returned.
 func (t *Topic) History() ([]lag.Point, time.Time) {
-	return t.measured.History, t.snapshot.LastSuccess
+	return t.measured.History.Unpack(nil), t.snapshot.LastSuccess
 }

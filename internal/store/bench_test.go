@@ -31,7 +31,7 @@ func (c busyCluster) Read(context.Context) (*lag.Reading, error) {
 		for g := range groupsPerTopic {
 			commits := make([]lag.Commit, partitions)
 			for p := range commits {
-				commits[p] = lag.Commit{Offset: written - c.random.Int64N(300), Time: c.now().Add(-time.Duration(c.random.Int64N(5e9)))}
+				commits[p] = lag.Commit{Offset: written - c.random.Int64N(300), Time: lag.At(c.now().Add(-time.Duration(c.random.Int64N(5e9))))}
 			}
 			r.Groups = append(r.Groups, lag.GroupReading{Name: fmt.Sprint(topic, "-", g), Members: 1, Commits: map[string][]lag.Commit{topic: commits}})
 		}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"time"
 
 	"github.com/lagwatch/lagwatch/lag"
@@ -201,11 +200,14 @@ type chart struct {
 
 func (s *chart) link(l *link, w *lag.Chart) {
 	if l.points = l.points[:0]; l.saving {
-		l.points = append(append(l.points, w.Points...), w.Next)
+		l.points = append(w.Points().Unpack(l.points), w.Next)
 	}
 	if keepRows(l, &l.points, s.linkRow); !l.saving && len(l.points) > 0 {
 		last := len(l.points) - 1
-		w.Points, w.Next = slices.Clone(l.points[:last]), l.points[last]
+		for _, p := range l.points[:last] {
+			w.Append(p)
+		}
+		w.Next = l.points[last]
 	}
 }
 

@@ -61,7 +61,7 @@ func (s source) describe(group *lag.GroupReading, commits []lag.Commit) {
 	}
 	for i := range commits {
 		p := &s.partitions[i]
-		commits[i].Time, commits[i].Advanced = s.Began.Add(p.committed), s.Began.Add(p.advanced)
+		commits[i].Time, commits[i].Advanced = lag.At(s.Began).Add(p.committed), lag.At(s.Began).Add(p.advanced)
 		if s.members > 0 {
 			commits[i].Owner = &owners[i%s.members]
 		}

@@ -2,6 +2,7 @@ package reporttest
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -65,8 +66,7 @@ var stagings = map[string]func(g *collector.Group, t *collector.GroupTopic, now 
 				return 139, 139
 			}
 			return 139, 92.7
-		})
-		t.History[20].Rebalances, t.History[21].Rebalances, t.History[54].Rebalances = 1, 1, 1
+		}, 20, 21, 54)
 	},
 	"connect-s3": func(g *collector.Group, t *collector.GroupTopic, _ time.Time) {
 		g.Connector = &lag.Connector{Name: "s3", State: "RUNNING", Tasks: 2, Failed: 1}
@@ -108,18 +108,23 @@ func withoutMembers(g *collector.Group, kind, state string) {
 }
 
 // history has a point for each minute of the last hour, from the rates a second in that minute.
-func history(now time.Time, backlog float32, rates func(minute int) (written, committed float32)) []lag.Point {
-	points := []lag.Point{{Unix: now.Unix() - 3600, Backlog: backlog}}
+func history(now time.Time, backlog float32, rates func(minute int) (written, committed float32), rebalancesAt ...int) lag.Points {
+	var chart lag.Chart
+	began := now.Unix() - 3600
+	chart.Append(lag.Point{Unix: began, Backlog: backlog})
 	for minute := 1; minute <= 60; minute++ {
 		written, committed := rates(minute)
 		backlog += 60 * (written - committed)
-		p := lag.Point{Unix: points[minute-1].Unix + 60, Backlog: backlog, Written: 60 * written, Committed: 60 * committed}
+		p := lag.Point{Unix: began + 60*int64(minute), Backlog: backlog, Written: 60 * written, Committed: 60 * committed}
 		if committed > 0 {
 			p.Checkpoints = 1
 		}
-		points = append(points, p)
+		if slices.Contains(rebalancesAt, minute) {
+			p.Rebalances = 1
+		}
+		chart.Append(p)
 	}
-	return points
+	return chart.Points()
 }
 
 // Flood is an open incident that has hit so many groups of three teams for 20 minutes. The last has recovered.

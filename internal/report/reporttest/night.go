@@ -41,7 +41,7 @@ func (n *night) Read(context.Context) (*lag.Reading, error) {
 			end = int64(elapsed.Seconds())
 		}
 		if left := (nightLasts - elapsed).Hours(); (left > g.from || left <= g.until) && n.commits[g.name].Offset != end {
-			n.commits[g.name] = lag.Commit{Offset: end, Time: n.now, Advanced: n.now, Owner: &lag.Owner{ClientID: g.name, Host: "10.0.0.7"}}
+			n.commits[g.name] = lag.Commit{Offset: end, Time: lag.At(n.now), Advanced: lag.At(n.now), Owner: &lag.Owner{ClientID: g.name, Host: "10.0.0.7"}}
 		}
 		group := lag.GroupReading{Name: g.name, Type: "classic", State: "Stable", Members: 1, Commits: map[string][]lag.Commit{g.reads: {n.commits[g.name]}}}
 		if g.writes != "" {

@@ -67,7 +67,7 @@ func Group(name, topic string, ago time.Duration, offsets ...int64) lag.GroupRea
 	at := time.Now().Add(-ago)
 	var commits []lag.Commit
 	for _, offset := range offsets {
-		commits = append(commits, lag.Commit{Offset: offset, Time: at, Advanced: at, Owner: &lag.Owner{ClientID: "worker-1", Host: "10.0.0.7"}})
+		commits = append(commits, lag.Commit{Offset: offset, Time: lag.At(at), Advanced: lag.At(at), Owner: &lag.Owner{ClientID: "worker-1", Host: "10.0.0.7"}})
 	}
 	return lag.GroupReading{Name: name, Type: "classic", State: "Stable", Members: 1, Commits: map[string][]lag.Commit{topic: commits}}
 }

@@ -126,7 +126,7 @@ func (s *Source) group(c checkpoint, end logEnd) lag.GroupReading {
 		// If the token lacks a partition, we cannot tell where the server would start it.
 		commits[partition].Offset = lag.Unknown
 		if offset, ok := c.token.offsets[partition]; ok {
-			commits[partition] = lag.Commit{Offset: offset, Time: c.savedAt, Advanced: c.savedAt}
+			commits[partition] = lag.Commit{Offset: offset, Time: lag.At(c.savedAt), Advanced: lag.At(c.savedAt)}
 		}
 	}
 	g.Commits = map[string][]lag.Commit{c.token.topic: commits}

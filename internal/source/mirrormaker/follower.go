@@ -142,7 +142,7 @@ func (f *follower) apply(record *records.Record) error {
 		}
 		commit := lag.Commit{Offset: lag.Unknown}
 		if next, ok := parseValue(record.Value); ok {
-			commit = lag.Commit{Offset: next, Time: record.Time, Advanced: record.Time}
+			commit = lag.Commit{Offset: next, Time: lag.At(record.Time), Advanced: lag.At(record.Time)}
 		}
 		if known && before.Offset == commit.Offset {
 			commit.Advanced = before.Advanced

@@ -89,7 +89,7 @@ func TestFollowsTheOffsetsTopic(t *testing.T) {
 	c.save(key("", "east", "orders", 7), `{"offset":1}`)
 	c.save(`["cdc",{"server":"db"}]`, `{"lsn":5}`)
 	commit := c.want("mirrormaker:west 10 -1")[0].Commits["orders"][0]
-	if !commit.Advanced.Equal(saved) || !commit.Time.Equal(saved.Add(time.Minute)) {
+	if commit.Advanced != lag.At(saved) || commit.Time != lag.At(saved.Add(time.Minute)) {
 		t.Errorf("the commit is %+v, want it to have advanced at %v and been repeated a minute later", commit, saved)
 	}
 

@@ -41,8 +41,8 @@ func (p progress) fill(topic string, commits []lag.Commit) (inFlight []int64) {
 	for i := range commits {
 		at := topicPartition{topic, int32(i)}
 		if offset, known := p.resume[at]; known {
-			if commits[i] = (lag.Commit{Offset: offset, Advanced: since}); p.committed {
-				commits[i].Time = since
+			if commits[i] = (lag.Commit{Offset: offset, Advanced: lag.At(since)}); p.committed {
+				commits[i].Time = lag.At(since)
 			}
 			inFlight[i] = offset
 		}

@@ -64,7 +64,7 @@ func agedSamples(end int64, now lag.Instant) []lag.Sample {
 func agedChart(random *rand.Rand, now lag.Instant) (chart lag.Chart) {
 	for ago := lag.MostPoints; ago > 0; ago-- {
 		count := func() float32 { return float32(1900 + random.IntN(200)) }
-		chart.Points = append(chart.Points, lag.Point{
+		chart.Append(lag.Point{
 			Unix: now.Time().Unix() - 60*int64(ago), Backlog: count(), Written: count(), Committed: count(), Checkpoints: 4,
 		})
 	}

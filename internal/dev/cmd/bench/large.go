@@ -9,7 +9,7 @@ import (
 
 // measureScale is the part "scale": lagwatch at its defaults on ten times the groups.
 func (b *bench) measureScale(ctx context.Context) error {
-	p, longest, err := b.measureAlone(ctx, 10, "lagwatch, default", b.lagwatch(""))
+	p, longest, err := b.measureAlone(ctx, 10, "lagwatch, default", "", "")
 	if err != nil {
 		return err
 	}
@@ -24,7 +24,7 @@ func (b *bench) measureScale(ctx context.Context) error {
 
 // measureMillion is the part "million": lagwatch at auto on one core, on twenty times the groups.
 func (b *bench) measureMillion(ctx context.Context) error {
-	p, longest, err := b.measureAlone(ctx, 20, "lagwatch, auto, GOMAXPROCS=1", "export GOMAXPROCS=1; "+b.lagwatch("--collect.granularity=auto"))
+	p, longest, err := b.measureAlone(ctx, 20, "lagwatch, auto, GOMAXPROCS=1", "export GOMAXPROCS=1; ", "--collect.granularity=auto")
 	if err == nil {
 		b.measured[millionCycle], b.measured[millionMemory] = longest.Seconds(), p.moving.exporter.peak
 	}
@@ -33,7 +33,7 @@ func (b *bench) measureMillion(ctx context.Context) error {
 
 // measureAlone grows the cluster to so many times its groups, and measures one lagwatch with no Prometheus.
 // It also returns the longest cycle from the very first.
-func (b *bench) measureAlone(ctx context.Context, times int, name, command string) (*pair, time.Duration, error) {
+func (b *bench) measureAlone(ctx context.Context, times int, name, environment, flags string) (*pair, time.Duration, error) {
 	groups := times * b.topics * groupsPerTopic
 	log.Printf("Growing the cluster to %d groups", groups)
 	if err := b.cluster.growTo(ctx, groups); err != nil {
@@ -42,7 +42,7 @@ func (b *bench) measureAlone(ctx context.Context, times int, name, command strin
 	p := &pair{name: fmt.Sprintf("%s, %d group-partitions", name, b.cluster.groupPartitions())}
 	log.Print("Measuring ", p.name)
 	var err error
-	if p.exporter, err = startExporter(command, b.kafka.Nodes[0].Proxy); err != nil {
+	if p.exporter, err = startExporter(environment+b.lagwatch(flags), b.kafka.Nodes[0].Proxy); err != nil {
 		return nil, 0, err
 	}
 	defer p.exporter.Kill()

@@ -150,7 +150,7 @@ func (s *source) describe(name string, members int, generation int32, commit fun
 		if commits[p] = (lag.Commit{Offset: offset}); s.offsetsOnly {
 			continue
 		}
-		commits[p].Time, commits[p].Advanced = monday.Add(sent), monday.Add(advanced)
+		commits[p].Time, commits[p].Advanced = lag.At(monday).Add(sent), lag.At(monday).Add(advanced)
 		if members > 0 {
 			commits[p].Owner = &owners[p%members]
 		}

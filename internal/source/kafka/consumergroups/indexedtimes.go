@@ -28,13 +28,13 @@ func (g *knownGroup) setTimes(from timesSource) {
 
 // times returns when a partition whose offset was fetched in this cycle was last
 // committed, and since when it has had that offset. Each is zero when unknown.
-func (e indexedCommit) times(fetched int64, current bool) (committed, advanced time.Time) {
+func (e indexedCommit) times(fetched int64, current bool) (committed, advanced lag.Instant) {
 	switch {
 	case fetched < 0 || e.committed == 0:
 	case e.offset == fetched:
-		return time.UnixMilli(e.committed), time.UnixMilli(e.advanced)
+		return lag.Instant(e.committed), lag.Instant(e.advanced)
 	case current: // the group has committed again since its offset was fetched
-		committed = time.UnixMilli(e.committed)
+		committed = lag.Instant(e.committed)
 	}
 	return committed, advanced
 }
@@ -82,7 +82,7 @@ func (g *indexedGroup) expiry(reading *lag.GroupReading, current bool, retention
 				continue
 			}
 			entry := topic.at(i)
-			if committed, _ := entry.times(commits[i].Offset, current); committed.IsZero() {
+			if committed, _ := entry.times(commits[i].Offset, current); committed == 0 {
 				return time.Time{}
 			}
 			from := entry.committed

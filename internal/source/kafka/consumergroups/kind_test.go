@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -107,7 +106,7 @@ func TestCommitsAreWrittenOverWithEachChange(t *testing.T) {
 	var got []string
 	read := func() *lag.Commit {
 		c := &s.read().Groups[0].Commits["t"][0]
-		got = append(got, fmt.Sprint(c.Offset, c.Time.UnixMilli(), c.Advanced.UnixMilli(), c.Owner != nil))
+		got = append(got, fmt.Sprint(c.Offset, c.Time.Time().UnixMilli(), c.Advanced.Time().UnixMilli(), c.Owner != nil))
 		return c
 	}
 	s.commitAt(4, 1000)
@@ -150,7 +149,7 @@ func TestReaderThatFallsBehindGivesNoTimes(t *testing.T) {
 				testbed.Eventually(t, func() error {
 					r := s.read()
 					missing, reported := commitTimesFeature(r)
-					if g := r.Groups[0]; g.TimesPending || !g.Commits["t"][0].Time.Equal(time.UnixMilli(millis)) || missing != "" || !reported {
+					if g := r.Groups[0]; g.TimesPending || g.Commits["t"][0].Time != lag.Instant(millis) || missing != "" || !reported {
 						return fmt.Errorf("got %+v and %+v", g, r.Features)
 					}
 					return nil
@@ -172,7 +171,7 @@ func TestReaderThatFallsBehindGivesNoTimes(t *testing.T) {
 			testbed.Eventually(t, func() error {
 				r := s.read()
 				missing, reported := commitTimesFeature(r)
-				if g := r.Groups[0]; !g.TimesPending || !g.Commits["t"][0].Time.IsZero() || (reported && missing == "") {
+				if g := r.Groups[0]; !g.TimesPending || g.Commits["t"][0].Time != 0 || (reported && missing == "") {
 					t.Fatalf("while behind: %+v and %+v", g, r.Features)
 				}
 				if !strings.Contains(missing, want) {
