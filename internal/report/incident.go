@@ -36,8 +36,9 @@ type IncidentGroup struct {
 	Topic      string            `json:"topic"`
 	Labels     map[string]string `json:"labels"`
 	WorstDelay *Seconds          `json:"worst_delay_seconds"`
-	Recovered  bool              `json:"recovered,omitempty"` // while the incident goes on
-	Reset      *Reset            `json:"reset,omitempty"`     // if its commits were moved in the incident, and can still be put back
+	StarvedBy  string            `json:"starved_by,omitempty"` // the earlier stage that held it up
+	Recovered  bool              `json:"recovered,omitempty"`  // while the incident goes on
+	Reset      *Reset            `json:"reset,omitempty"`      // if its commits were moved in the incident, and can still be put back
 }
 
 // DescribeIncident gives an incident of a cluster the shape of the JSON.
@@ -53,7 +54,8 @@ func DescribeIncident(cluster string, in *incident.Incident) Incident {
 	for i := range in.Groups {
 		hit := &in.Groups[i]
 		out.Groups[i] = IncidentGroup{
-			Group: hit.Group, Topic: hit.Topic, Labels: hit.Routing.Labels, WorstDelay: seconds(hit.WorstDelay), Recovered: in.State != incident.Closed && len(hit.Alerts) == 0,
+			Group: hit.Group, Topic: hit.Topic, Labels: hit.Routing.Labels, WorstDelay: seconds(hit.WorstDelay), StarvedBy: hit.StarvedBy,
+			Recovered: in.State != incident.Closed && len(hit.Alerts) == 0 && hit.Diagnosis.Cause == "", // a starved group has a cause, but no alert
 		}
 		if hit.Routing.Labels == nil {
 			out.Groups[i].Labels = map[string]string{}

@@ -74,6 +74,13 @@ func TestTheHistorySaysWhatPagedForHowLongAndWhy(t *testing.T) {
 	get(t, h, "/group?group=billing", 200, "Earlier incidents", "Not committing: billing")
 }
 
+func TestAStarvedGroupIsInTheIncidentAndHasNotRecovered(t *testing.T) {
+	h := serving(reporttest.Night(time.Now()))
+	if page := get(t, h, "/incident?id=consumer:cleaner", 200, "loader", "starved by <bdi>cleaner"); strings.Contains(page, "recovered") {
+		t.Errorf("a group has recovered:\n%s", page)
+	}
+}
+
 func TestALinkKeepsToItsIncident(t *testing.T) {
 	s := reporttest.Night(time.Now())
 	first, second := reporttest.Flood(1, s.LastSuccess.Add(-5*time.Hour)), reporttest.Flood(2, s.LastSuccess)

@@ -48,7 +48,7 @@ func (m moment) replay(t *testing.T, began time.Time) *collector.Snapshot {
 	return nil
 }
 
-// The pictures in docs/images are this test's screenshots "days" and "day-billing".
+// docs/images/group.png is this test's screenshot "day-billing".
 func TestSimulatedDaysShowTheirTrendCauseAndChart(t *testing.T) {
 	pages := func(t *collector.GroupTopic) bool { return t.Level() == alerts.Page }
 	drains := func(t *collector.GroupTopic) bool { return t.Trend == alerts.CatchingUp }
