@@ -35,6 +35,9 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 	measured := make([]Group, len(admitted))
 	c.meter.Measure(admitted, func(i int, g *lag.Group, topics []lag.Measurement) {
 		measured[i] = Group{Group: *g, Topics: make([]GroupTopic, 0, len(topics))}
+		if len(topics) == 0 {
+			measured[i].Routing = &c.judge.Book.Group(g.Name).Routing
+		}
 		c.judge.Group(g.Name, topics, r.Brokers, func(t *lag.Measurement, v *judge.Verdict) {
 			measured[i].Topics = append(measured[i].Topics, GroupTopic{Progress: t.Keep(s.Granularity == Automatic), Verdict: *v})
 		})

@@ -82,7 +82,8 @@ type Topic struct {
 // Group is one consumer group.
 type Group struct {
 	lag.Group
-	Topics []GroupTopic // by name
+	Topics  []GroupTopic    // by name
+	Routing *alerts.Routing // set only while it has no topic, since each topic has its own
 }
 
 // Level is the group's verdict: the highest level of its findings.
@@ -107,7 +108,7 @@ func (g *Group) MembersNeeded() int {
 // Unpacked returns the group with the Partitions of each topic filled in. That
 // is a copy at the granularity Automatic, where a snapshot keeps them packed.
 func (g *Group) Unpacked() *Group {
-	unpacked := Group{g.Group, slices.Clone(g.Topics)}
+	unpacked := Group{g.Group, slices.Clone(g.Topics), g.Routing}
 	for i := range unpacked.Topics {
 		unpacked.Topics[i].Partitions = g.Topics[i].Unpacked()
 	}

@@ -84,7 +84,7 @@ func (e *entry) routingWithoutTopic() Routing {
 	case e.unmeasured != nil:
 		return describeRouting(orZero(e.unmeasured.Routing))
 	default:
-		return Routing{}
+		return describeRouting(orZero(e.measured.Routing))
 	}
 }
 

@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -86,6 +87,13 @@ func TestTheRunbookLeadsBackToTheGroupAndTheFilter(t *testing.T) {
 		}
 		await(b, controls, []string{"bill", "search bill ×"})
 	}
+}
+
+func TestAGroupWithNoTopicKeepsItsTeam(t *testing.T) {
+	base, b := serveSnapshots(t, reporttest.Night(time.Now())), startBrowser(t)
+	b.open(base + "/?q=unused")
+	b.pick("data")
+	await(b, `[...document.querySelectorAll("tbody .name, tbody .chip")].map(e => e.innerText)`, []string{"unused", "team data"})
 }
 
 func TestThePickerShowsOnlyOneTeamsTopics(t *testing.T) {

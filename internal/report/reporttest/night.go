@@ -49,6 +49,7 @@ func (n *night) Read(context.Context) (*lag.Reading, error) {
 		}
 		r.Logs[g.reads], r.Groups = &lag.Log{Partitions: []lag.LogPartition{{Stable: end, End: end}}}, append(r.Groups, group)
 	}
+	r.Groups = append(r.Groups, lag.GroupReading{Name: "unused", Type: "classic", State: "Empty"})
 	return r, nil
 }
 
@@ -60,7 +61,8 @@ func (n *night) Peek(_ context.Context, probes []lag.Probe) {
 
 // Night is the cluster prod after the collector has watched it for ten hours, up to a time. billing hung
 // for 90 minutes and mailer for 60. cleaner, which feeds enricher and so loader, has hung for the last hour.
-// migrated has hung too, but is muted for two more hours. billing belongs to the team payments, and the others to data.
+// migrated has hung too, but is muted for two more hours. unused has no topic.
+// billing belongs to the team payments, and the others to data.
 func Night(until time.Time) *collector.Snapshot {
 	n := &night{began: until.Add(-nightLasts), commits: map[string]lag.Commit{}}
 	named := func(group string) alerts.Match {
