@@ -183,3 +183,6 @@ const (
 	TogetherAlways = 50
 	MostOf         = 0.7 // of the groups that stopped, and of a broker's own, for it to be blamed
 )
+
+// WarmStartWithin is how long alerts at learnt thresholds wait for a warm start. That takes under a minute unless Prometheus is in trouble.
+const WarmStartWithin = 3 * time.Minute

@@ -28,8 +28,10 @@ type Collector struct {
 	source   lag.Source
 	settings atomic.Pointer[Settings]
 	latest   atomic.Pointer[Snapshot]
-	teachers atomic.Pointer[Teachers]
-	peers    func() []*Snapshot
+
+	teachers   atomic.Pointer[Teachers]
+	lessonsDue atomic.Pointer[time.Time]
+	peers      func() []*Snapshot
 
 	measuring sync.Mutex // guards the memory of these three
 	meter     lag.Meter
@@ -167,6 +169,7 @@ func (c *Collector) measure(ctx context.Context, settings *Settings, reading *la
 		c.judge.Memory.Shift(step)
 		began = now
 	}
+	c.incidents.Learning = c.awaitsLessons(now)
 	cycle := cycle{settings, reading, &c.meter, &c.judge, &c.incidents, c.peers, lag.At(now), step != 0}
 	return cycle.run(lag.At(began), func(probes []lag.Probe) { c.source.Peek(ctx, probes) })
 }

@@ -67,11 +67,11 @@ func (a *Alert) due(rules *alerts.Rules) alerts.Level {
 }
 
 // decide sets the level at which the alert fires. Another alert already says the same at the level said.
-func (a *Alert) decide(rules *alerts.Rules, said alerts.Level) {
+func (a *Alert) decide(rules *alerts.Rules, said alerts.Level, learning bool) {
 	if a.Found < a.Firing && a.Settled >= rules.Settle() || a.Firing < said {
 		a.Firing, a.Settled = alerts.OK, 0
 	}
-	if due := a.due(rules); due > max(a.Firing, said) {
+	if due := a.due(rules); due > max(a.Firing, said) && (!learning || !a.Auto) {
 		a.Firing = due
 	}
 }

@@ -73,7 +73,7 @@ func (t *Tracker) advance(name string, g *Group) {
 		case r == nil:
 			continue // it was deleted
 		default:
-			tr.advance(r, g.Cause, t.elapsed)
+			tr.advance(r, g.Cause, t.elapsed, t.Learning)
 		}
 		if tr.Quiet = prolong(tr.Quiet, len(tr.Alerts) == 0, t.elapsed); tr.Quiet < alerts.TroubleRemembered {
 			kept = append(kept, *tr)
@@ -85,7 +85,7 @@ func (t *Tracker) advance(name string, g *Group) {
 // madeUp tells a reader that stands in for a group with no measurement.
 func (r *Reader) madeUp() bool { return r.PartitionCount() == 0 }
 
-func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration) {
+func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration, learning bool) {
 	before := tr.Alerts // which published incidents share
 	if len(before) == 0 {
 		tr.WorstDelay = lag.Unknown
@@ -102,12 +102,12 @@ func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration) {
 		// An alert that has been sent as the group's own stays so, at that level.
 		a.Shared = shared != nil && follows(a.Signal) && (a.Shared || a.Firing < a.Found)
 		if r.Complete() || a.Found >= a.Firing {
-			a.decide(r.Rules, tr.said(a))
+			a.decide(r.Rules, tr.said(a), learning)
 		}
 	}
 	for i := range tr.Alerts { // an alert that has just ended may have spoken for one before it, or the reverse
 		if a := &tr.Alerts[i]; a.Found >= a.Firing {
-			a.decide(r.Rules, tr.said(a))
+			a.decide(r.Rules, tr.said(a), learning)
 		}
 	}
 	tr.limit(r.Limits.Ceiling)

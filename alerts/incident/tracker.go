@@ -22,6 +22,7 @@ type Memory struct {
 // Tracker follows the incidents of one cluster. The zero value is ready.
 type Tracker struct {
 	Memory
+	Learning bool // habits are on their way, so an alert at a learnt threshold stays pending
 
 	members map[string][]lag.Owner // of each group, as last seen: a group that has crashed no longer tells its hosts
 	pass

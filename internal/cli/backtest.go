@@ -24,6 +24,7 @@ func runBacktest(ctx context.Context, flags *config.Flags, stdout, stderr io.Wri
 	}
 
 	source, shown := replay.Source{Prometheus: flags.Prometheus, Named: clusterNamed}, newProgress(stderr)
+	shown.show("Learning from the days before")
 	result, err := backtest.Run(ctx, replay.Options{Source: source, From: b.From, To: b.To, Reached: func(reached time.Time) {
 		share := reached.Sub(b.From).Seconds() / b.To.Sub(b.From).Seconds()
 		shown.show(fmt.Sprintf("Replayed %.0f%%, up to %s UTC", 100*share, reached.UTC().Format(time.DateTime)))

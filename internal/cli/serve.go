@@ -35,10 +35,10 @@ func serve(ctx context.Context, flags *config.Flags, watchers []*watcher, log *s
 	}
 	e.render()
 	e.forgetRemovedClusters()
+	e.warmUp(ctx, watchers)
 	for _, w := range watchers {
 		e.start(ctx, w)
 	}
-	e.warmUp(ctx, watchers)
 
 	server := &http.Server{
 		Handler:           web.Handler(web.Options{Snapshots: e.snapshots, Metrics: e.body, MetricsPath: flags.Web.MetricsPath}),

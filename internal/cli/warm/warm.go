@@ -10,6 +10,7 @@ import (
 	client "github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
 	"github.com/lagwatch/lagwatch/internal/cli/replay"
@@ -47,12 +48,14 @@ func (s *Start) Teach(ctx context.Context, pupils []Pupil) {
 	if s == nil || len(pupils) == 0 {
 		return
 	}
+	await(pupils, alerts.WarmStartWithin)
 	go func() {
 		for try := 0; ; try++ {
 			err := s.try(ctx, pupils)
 			if err == nil || ctx.Err() != nil {
 				return
 			}
+			await(pupils, 0)
 			s.failures.Inc()
 			s.log.Warn("Cannot learn from the history in Prometheus; learning by watching", "err", err, "tries_left", len(pauses)-try)
 			if try == len(pauses) {
@@ -67,6 +70,12 @@ func (s *Start) Teach(ctx context.Context, pupils []Pupil) {
 	}()
 }
 
+func await(pupils []Pupil, atMost time.Duration) {
+	for _, p := range pupils {
+		p.Collector.AwaitLessons(atMost)
+	}
+}
+
 func (s *Start) try(ctx context.Context, pupils []Pupil) error {
 	began := time.Now()
 	lessons, err := replay.Learn(ctx, replay.Source{Prometheus: s.Prometheus, Named: func(name string) config.Cluster {
@@ -77,6 +86,7 @@ func (s *Start) try(ctx context.Context, pupils []Pupil) error {
 		return err
 	}
 	if err := lessons.WhyEmpty(); err != nil {
+		await(pupils, 0)
 		s.failures.Inc()
 		s.log.Warn("Prometheus has no history to learn from", "err", err)
 		return nil

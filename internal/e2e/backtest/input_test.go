@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -167,6 +168,8 @@ func TestOrdinaryInput(t *testing.T) {
 		}
 		return written(s)
 	}})
+	// It keeps up, but trails by 200 records for eight minutes between two quarters of an hour.
+	h.stage("trails", scene{to: 6 * hour, commit: then(then(written, 5*hour+180, func(s int64) int64 { return written(s) - 200 }), 5*hour+660, written)})
 	h.stage("no ends", scene{to: hour, end: always(absent), commit: written})
 	// So few samples for a query force backtest to shorten its slices.
 	prometheus := h.serve(t, "--query.max-samples=4000")
@@ -203,6 +206,9 @@ func TestOrdinaryInput(t *testing.T) {
 		}
 		if totals := replay(t, prometheus, job("suggestions"), "--group.filter=^left").Totals; totals.Groups != 1 {
 			t.Errorf("with a filter: %+v", totals)
+		}
+		if got, _ := firstPage(replay(t, prometheus, job("trails"), "--alert.lag.warn=200", "--alert.lag.page=200")); got != "page lag 5h0m" {
+			t.Errorf("with a threshold on lag: %q", got)
 		}
 		expected := "--config.file=" + write(t, "expected_groups: [g]")
 		if got, _ := firstPage(replay(t, prometheus, job("a group is deleted with a backlog"), expected)); got != "page group_missing 5h10m" {
@@ -263,6 +269,31 @@ func TestOrdinaryInput(t *testing.T) {
 			t.Errorf("%+v", result)
 		}
 	})
+}
+
+func TestARefusedSliceIsShortened(t *testing.T) {
+	if os.Getenv("LAGWATCH_HEAVY") == "" {
+		t.Skip("set LAGWATCH_HEAVY=1 to run it")
+	}
+	t.Parallel()
+	h := history{}
+	h.stage("kafka", scene{to: 60 * hour, every: always(2), commit: stopsAt(59 * hour)})
+	for server, address := range h.andVictoriaMetrics(t, h.serve(t, "--query.max-samples=25000"), "-search.maxSamplesPerQuery=25000") {
+		behind, _ := url.Parse(address)
+		var refusals atomic.Int64
+		counting := httputil.NewSingleHostReverseProxy(behind)
+		counting.ModifyResponse = func(r *http.Response) error {
+			if r.StatusCode != http.StatusOK {
+				refusals.Add(1)
+			}
+			return nil
+		}
+		proxy := httptest.NewServer(counting)
+		t.Cleanup(proxy.Close)
+		if got, _ := firstPage(replay(t, proxy.URL)); got != "page checkpoint_overdue 59h0m" || refusals.Load() == 0 {
+			t.Errorf("%s: %q, after %d refusals", server, got, refusals.Load())
+		}
+	}
 }
 
 func firstPage(report backtest.Report) (page, cause string) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
 
@@ -79,6 +80,30 @@ var relabellings = []struct {
 		twoGroups(1, func(_ int64, v view) { aws(h, job+`,instance="aws",clusterArn="arn:1"`, v) })
 		twoGroups(2, func(_ int64, v view) { kafkaExporter(h, job+`,instance="own"`, v) })
 	}},
+	{name: "groups and topics have an exporter each", clusters: 2, groups: 4, paged: 2, stage: func(h history, job string) {
+		for scale := range int64(2) {
+			twoGroups(1+scale, func(_ int64, v view) {
+				h.offsets(fmt.Sprintf(`%s,instance="%d"`, job, scale), fmt.Sprintf(`%s,instance="%d"`, job, 2+scale), v)
+			})
+		}
+	}},
+	{name: "AWS has no end where there is no commit", clusters: 1, groups: 2, paged: 1, stage: func(h history, job string) {
+		twoGroups(1, func(_ int64, v view) {
+			v.commits, v.ends = []int64{-1, v.commits[0]}, []int64{-2, v.ends[0]} // a lag of -1
+			aws(h, job, v)
+		})
+	}},
+	{name: "lagwatch at auto replaces kafka_exporter", clusters: 1, groups: 2, paged: 1, notes: []string{"only sums"}, stage: func(h history, job string) {
+		w := &world{began: began, consumers: []consumer{{"healthy", "a", prompt}, {"hangs", "a", hangs(5*hour, 0)}}}
+		atAuto := w.lagwatch(time.Minute, collector.Automatic)
+		for ; w.second <= 8*hour; w.second += 60 {
+			if w.second < 3*hour {
+				w.scrape(h, kafkaExporter, job+`,kafka_cluster="main",instance="old"`)
+			} else {
+				atAuto(h, job+`,instance="new"`)
+			}
+		}
+	}},
 	{name: "KMinion has no ends of partitions", clusters: 1, groups: 2, paged: 1, notes: []string{"only sums"}, stage: func(h history, job string) {
 		twoGroups(1, func(_ int64, v view) {
 			labels := fmt.Sprintf("%s,group_id=%q,topic_name=%q", job, v.group, v.topic)
@@ -131,8 +156,8 @@ func TestSeriesAreJoinedWhateverTheirLabels(t *testing.T) {
 		for _, c := range relabellings {
 			t.Run(server+"/"+c.name, func(t *testing.T) {
 				report := replay(t, url, append(c.flags, fmt.Sprintf("--prometheus.selector=job=%q", c.name), until(8*time.Hour))...)
-				if got := report.Totals; len(report.Clusters) != c.clusters || got.Groups != c.groups || got.GroupsPaged != c.paged || got.IncidentsPaged != c.paged {
-					t.Errorf("got %+v in %+v", got, report.Clusters)
+				if got := report.Totals; len(report.Clusters) != c.clusters || got.Groups != c.groups || got.GroupsPaged != c.paged || got.IncidentsPaged != c.paged || got.Incidents != c.paged {
+					t.Errorf("got %+v in %+v:\n%+v", got, report.Clusters, report.Incidents)
 				}
 				var named []string
 				for _, note := range report.Notes {

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
 	"github.com/lagwatch/lagwatch/internal/cli/warm"
@@ -93,6 +96,11 @@ func TestAWarmStartKnowsJobsAtOnce(t *testing.T) {
 		"lagwatch at topic":     w.lagwatch(warmScrape, collector.ByTopic),
 		"lagwatch at auto":      w.lagwatch(warmScrape, collector.Automatic),
 	}
+	if os.Getenv("LAGWATCH_HEAVY") == "" {
+		maps.DeleteFunc(scrapers, func(name string, _ func(history, string)) bool {
+			return name != "kafka_exporter" && name != "lagwatch at auto"
+		})
+	}
 	for ; w.second < warmSeconds; w.second += int64(warmScrape.Seconds()) {
 		other.second = w.second
 		for name, scrape := range scrapers {
@@ -156,5 +164,26 @@ func TestTheExporterStartsWarm(t *testing.T) {
 		if exporter.AwaitLog(why); strings.Contains(exporter.Log(), "s3cret") {
 			t.Errorf("the log has the password:\n%s", exporter.Log())
 		}
+	}
+}
+
+func TestAlertsAwaitAWarmStartOnlyBriefly(t *testing.T) {
+	opens := func(await time.Duration) time.Duration {
+		w := &world{began: began, consumers: []consumer{{"hangs", "a", hangs(4*hour, 0)}}}
+		settings := w.settings(time.Minute, collector.Automatic)
+		settings.Policy.For = new(time.Duration)
+		c := collector.New(w, settings, nil)
+		for ; w.second < 5*hour; w.second += 60 {
+			if w.second == 4*hour+120 {
+				c.AwaitLessons(await)
+			}
+			if open := c.Collect(t.Context()).Incidents; len(open) > 0 && open[0].State == incident.Open {
+				break
+			}
+		}
+		return time.Duration(w.second-4*hour) * time.Second
+	}
+	if usual, waiting := opens(0), opens(10*time.Minute); usual > 6*time.Minute || waiting != 12*time.Minute {
+		t.Errorf("it opens after %v, and while lessons are awaited after %v", usual, waiting)
 	}
 }

@@ -118,6 +118,14 @@ func (c *Cluster) match(t *scraped) (m match, possible bool) {
 		// Prometheus itself names a target by these two labels.
 		related = related || unequal == 0 || (t.get("instance") != "" && t.get("instance") == own.get("instance") && t.get("job") == own.get("job"))
 	}
+	if e.compared == 0 && !related && !t.hasEnds {
+		// One exporter may have the groups and another the topics. Most commits are close to their ends.
+		for _, f := range t.series {
+			if f.valid && len(f.samples) > 0 && f.figure == commit {
+				e.weigh(c, seriesID{end, "", f.topic, f.partition}, f.samples[len(f.samples)/2])
+			}
+		}
+	}
 	m[0] = oneIf(e.agrees())
 	return m, e.agrees() || (e.compared == 0 && related)
 }
