@@ -176,6 +176,9 @@ func (r *Reader) readRemote(ctx context.Context, b *Broker, searches []*search) 
 	state, began := &r.peeks, time.Now()
 	f := newFetcher(r, b, searches, remoteLimit)
 	f.fetch.To.Lane, f.fetch.MaxWait = conn.RemoteRecordsLane, remoteWait
+	if r.options.Exhaustive { // there is no later cycle in which to try again
+		searches = slices.Repeat(searches, maxRemoteAttempts)
+	}
 	for _, s := range searches {
 		if !r.options.Exhaustive && time.Since(began) >= remoteWait {
 			break
@@ -192,6 +195,9 @@ func (r *Reader) readRemote(ctx context.Context, b *Broker, searches []*search) 
 		state.mu.Lock()
 		state.remote.budgetLeft -= max(0, spent-minRemoteCost)
 		f.take(ctx, s, &slots[0], true)
+		if reply := slots[0].Reply; slots[0].Err == nil && (reply == nil || reply.NextOffset() <= slots[0].Offset) {
+			s.done = false // the broker timed out, and may be asked again
+		}
 		if s.First != nil { // Kafka does not compact a tiered topic, so this record needs no second reading
 			r.configs.seenTiered[s.Topic] = state.remote.partitions[s.at().partitionKey].topicID
 		}
@@ -207,7 +213,7 @@ func (p *peekState) reserveRemoteRead(s *search, onlyCycle bool) bool {
 	defer p.mu.Unlock()
 	offset, partition := p.remote.offsets[s.at()], p.remote.partitions[s.at().partitionKey]
 	if offset == nil || (offset.firstCycle == p.cycle && !onlyCycle) || offset.attempts >= maxRemoteAttempts ||
-		len(partition.reads) >= maxRemoteReads || p.remote.budgetLeft <= 0 || p.decompressionLeft <= 0 || p.recentlyFailed(s.at()) {
+		len(partition.reads) >= maxRemoteReads || p.remote.budgetLeft <= 0 || p.decompressionLeft <= 0 || (!onlyCycle && p.recentlyFailed(s.at())) {
 		return false
 	}
 	offset.attempts++
