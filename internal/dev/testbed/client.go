@@ -69,31 +69,6 @@ func (c *Client) CreateTopic(ctx context.Context, topic string, partitions int32
 	})
 }
 
-// Reassign moves a partition to the given brokers, and waits until they are in sync and the first leads.
-func (c *Client) Reassign(ctx context.Context, topic string, partition int32, brokers ...int32) error {
-	moved, err := c.Admin.AlterPartitionAssignments(ctx, kadm.AlterPartitionAssignmentsReq{topic: {partition: brokers}})
-	if err := errors.Join(err, moved.Error()); err != nil {
-		return fmt.Errorf("moving partition %d of %s: %w", partition, topic, err)
-	}
-	return Retry(ctx, func() error {
-		_, _ = c.Admin.ElectLeaders(ctx, kadm.ElectPreferredReplica, kadm.TopicsSet{topic: {partition: {}}}) // the metadata tells
-		metadata, err := c.Admin.Metadata(ctx, topic)
-		if p := metadata.Topics[topic].Partitions[partition]; err == nil && (!slices.Equal(p.Replicas, brokers) || len(p.ISR) != len(brokers) || p.Leader != brokers[0]) {
-			err = fmt.Errorf("partition %d of %s is still %+v", partition, topic, p)
-		}
-		return err
-	})
-}
-
-// Configure changes one setting of a topic.
-func (c *Client) Configure(ctx context.Context, topic, key, value string) error {
-	altered, err := c.Admin.AlterTopicConfigs(ctx, []kadm.AlterConfig{{Name: key, Value: &value}}, topic)
-	if err != nil {
-		return err
-	}
-	return altered[0].Err
-}
-
 // RecordOption changes each record that Write writes.
 type RecordOption func(*kgo.Record)
 
