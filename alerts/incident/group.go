@@ -142,7 +142,7 @@ func (tr *Trouble) limit(ceiling alerts.Level) {
 	tr.Muted = ceiling < alerts.Page
 }
 
-// word renews the words of each alert whose finding holds.
+// word renews the words of each alert that is not settling.
 func (tr *Trouble) word(r *Reader) {
 	d := &r.Diagnosis
 	tr.Diagnosis, tr.StarvedBy, tr.Advice, tr.wordsAge = *d, r.StarvedBy, advice(d), 0
@@ -152,7 +152,7 @@ func (tr *Trouble) word(r *Reader) {
 	}
 	for i := range tr.Alerts {
 		a := &tr.Alerts[i]
-		if a.Found == alerts.OK {
+		if a.Found < a.Firing {
 			continue
 		}
 		a.ThresholdText, a.Basis = a.Finding.ThresholdText(), r.Limits.BasisAt(a.Signal, a.Level)

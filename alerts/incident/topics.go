@@ -17,13 +17,13 @@ func (t *Tracker) openTransaction(g *Group) explanation {
 			continue
 		}
 		if id := string(alerts.CauseOpenTransaction) + ":" + r.Topic; g.mayJoin(id) {
-			return explanation{t.cause(id, func() Cause { return t.describeTransaction(r) }), t.broken(g)}
+			return explanation{t.cause(id, func() Cause { return t.describeTransaction(g, r) }), t.broken(g)}
 		}
 	}
 	return explanation{}
 }
 
-func (t *Tracker) describeTransaction(r Reader) Cause {
+func (t *Tracker) describeTransaction(g *Group, r Reader) Cause {
 	var partition int32
 	var longest time.Duration
 	histories := t.look.Measured.Topics[r.Topic].Partitions
@@ -32,7 +32,7 @@ func (t *Tracker) describeTransaction(r Reader) Cause {
 			partition, longest = int32(i), held
 		}
 	}
-	c, whose := Cause{Subject: "topic " + r.Topic, Diagnosis: r.Diagnosis, OneReader: t.oneReader(r.Topic)}, ""
+	c, whose := Cause{Subject: "topic " + r.Topic, Diagnosis: r.Diagnosis, OneReader: t.oneReader(g, r.Topic)}, ""
 	if producer, known := t.look.Reading.Logs[r.Topic].OpenedBy[partition]; known {
 		c.Subject, whose = fmt.Sprintf("%s, producer %d", c.Subject, producer), fmt.Sprintf(" of producer %d", producer)
 	}
@@ -65,7 +65,7 @@ func (t *Tracker) trafficSurge(g *Group) explanation {
 			continue
 		}
 		lateBefore := g.Cause == nil && g.hasAlert(func(a *Alert) bool { return a.ownLateness() && a.WarnHeld > alerts.TogetherWithin })
-		c := t.cause(id, func() Cause { return t.describeSurge(r, rate, usual) })
+		c := t.cause(id, func() Cause { return t.describeSurge(g, r, rate, usual) })
 		return explanation{c, lateBefore || t.readsSlower(g, r, usual) || t.broken(g)}
 	}
 	return explanation{}
@@ -88,8 +88,17 @@ func rateBefore(log *lag.LogHistory, span time.Duration, now lag.Instant) float6
 
 // woke tells a flood of an idle topic from the start of its working day, with which its readers would keep up.
 func (t *Tracker) woke(topic string) bool {
-	count := t.readersOf(topic)
-	return t.Watched >= alerts.IdleFrom && count.unwell >= alerts.TogetherFrom && 2*count.unwell > count.all
+	if t.unwell == nil {
+		t.unwell = map[string]int{}
+		for _, g := range t.seen {
+			for _, r := range g.now.Readers {
+				if r.unwell() {
+					t.unwell[r.Topic]++
+				}
+			}
+		}
+	}
+	return t.Watched >= alerts.IdleFrom && t.unwell[topic] >= alerts.TogetherFrom && 2*t.unwell[topic] > t.readersOf(topic)
 }
 
 // widelyWritten reports whether most partitions get a fair part of the records. If only a few do, those are hot.
@@ -109,8 +118,8 @@ func (t *Tracker) readsSlower(g *Group, r Reader, usual float64) bool {
 	return r.CommitRate != lag.Unknown && max(r.CommitRate, mean) < alerts.UsualPaceFrom*usual
 }
 
-func (t *Tracker) describeSurge(r Reader, rate, usual float64) Cause {
-	c := Cause{Subject: "topic " + r.Topic, UsualRate: usual, OneReader: t.oneReader(r.Topic)}
+func (t *Tracker) describeSurge(g *Group, r Reader, rate, usual float64) Cause {
+	c := Cause{Subject: "topic " + r.Topic, UsualRate: usual, OneReader: t.oneReader(g, r.Topic)}
 	c.Cause = alerts.CauseTrafficSurge
 	c.Evidence = fmt.Sprintf("Topic %s was written at %s, %.0f times its usual %s, and is read no slower than usual.",
 		r.Topic, words.Rate(rate), rate/usual, words.Rate(usual))
@@ -124,20 +133,20 @@ func (t *Tracker) describeSurge(r Reader, rate, usual float64) Cause {
 	return c
 }
 
-func (t *Tracker) oneReader(topic string) bool { return !t.look.Sharded && t.readersOf(topic).all == 1 }
+// oneReader is settled when a cause begins, so that its alerts keep their names.
+func (t *Tracker) oneReader(g *Group, topic string) bool {
+	if g.Cause != nil {
+		return g.Cause.OneReader
+	}
+	return !t.look.Sharded && t.readersOf(topic) == 1
+}
 
-type readerCount struct{ all, unwell int }
-
-func (t *Tracker) readersOf(topic string) readerCount {
+func (t *Tracker) readersOf(topic string) int {
 	if t.readers == nil {
-		t.readers = map[string]readerCount{}
-		for _, s := range t.look.Groups {
-			for _, r := range s.Readers {
-				count := t.readers[r.Topic]
-				if count.all++; r.unwell() {
-					count.unwell++
-				}
-				t.readers[r.Topic] = count
+		t.readers = map[string]int{}
+		for _, seen := range t.look.Measured.Groups {
+			for name := range seen.Readers {
+				t.readers[name]++
 			}
 		}
 	}

@@ -36,11 +36,11 @@ type pass struct {
 	faults  faults
 
 	// These are filled as they are needed.
-	causes      map[string]*Cause      // by id
-	outages     map[int32]*Cause       // by broker
-	counts      map[string]int         // of groups, by incident
-	readers     map[string]readerCount // by topic
-	populations map[trait]int
+	causes          map[string]*Cause // by id
+	outages         map[int32]*Cause  // by broker
+	counts          map[string]int    // of groups, by incident
+	readers, unwell map[string]int    // counts of groups, by topic
+	populations     map[trait]int
 }
 
 // Look is what the stages before found in one cycle.
@@ -103,6 +103,25 @@ func (t *Tracker) Observe(look *Look) {
 	t.assemble()
 	t.forget()
 	t.pass = pass{}
+}
+
+// everyGroup adds the healthy groups that an abridged history leaves out of a look, for whoever counts groups.
+func (t *Tracker) everyGroup() []Summary {
+	all := slices.Clip(t.look.Groups)
+	if !t.look.Reading.Abridged {
+		return all
+	}
+	for name, seen := range t.look.Measured.Groups {
+		if _, listed := lag.FindGroup(t.look.Reading.Groups, name); listed {
+			continue
+		}
+		s := Summary{Group: &lag.Group{Name: name}}
+		for topic := range seen.Readers {
+			s.Readers = append(s.Readers, Reader{&lag.Progress{Topic: topic}, &judge.Verdict{Recovered: true, Routing: t.look.Book.Group(name).Routing}})
+		}
+		all = append(all, s)
+	}
+	return all
 }
 
 func (t *Tracker) noteMembers() {

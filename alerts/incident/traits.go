@@ -164,8 +164,8 @@ func (t *Tracker) traitsOf(s *Summary) []trait {
 func (t *Tracker) population(shared trait) int {
 	if t.populations == nil {
 		t.populations = map[trait]int{}
-		for i := range t.look.Groups {
-			for _, has := range t.traitsOf(&t.look.Groups[i]) {
+		for _, s := range t.everyGroup() {
+			for _, has := range t.traitsOf(&s) {
 				t.populations[has]++
 			}
 		}
