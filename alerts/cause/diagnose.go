@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -21,17 +22,24 @@ var tests = []test{
 	catchingUp, hotPartition, slowMember, slowPartition, tooSlow, deletedUnread, unknown,
 }
 
-// Diagnose names the cause.
+// Diagnose names the cause. Of a group with no findings it says nothing, unless that is replaying.
 func Diagnose(s *signal.Subject, findings []alerts.Finding, brokers []lag.Broker) alerts.Diagnosis {
+	if _, left := s.Reset.Repeated(s.Partitions); len(findings) == 0 && left == 0 {
+		return alerts.Diagnosis{}
+	}
 	e := &evidence{Subject: s, findings: findings, brokers: brokers, members: s.Group.Members, rebalances: s.Seen.Membership.Ongoing(s.Now)}
 	if s.Group.Memberless() || s.Group.NoMembership {
 		e.members = 0
 	}
 	e.sortPartitions()
+	if len(findings) == 0 {
+		return *cmp.Or(replaying(e), &alerts.Diagnosis{})
+	}
 	var d *alerts.Diagnosis
 	for i := 0; d == nil; i++ {
 		d = tests[i](e)
 	}
+	e.mentionReset(d)
 	if len(e.standing) > 0 {
 		d.Since = e.waitStart(e.standing[0]).Time()
 	}

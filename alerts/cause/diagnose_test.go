@@ -96,6 +96,15 @@ func TestEachCauseFromTheLeastEvidence(t *testing.T) {
 			func(e *scene) { e.stand(1); e.brokers = []lag.Broker{{Address: "kafka:9092"}} },
 			alerts.CauseStuckPartition, "--topic=orders:1 --reset-offsets --to-offset 701",
 		},
+		"one partition stands, and the others commit during the only look": {
+			func(e *scene) {
+				e.stand(1)
+				for _, id := range []int{0, 2} {
+					e.Partitions[id].Moved, e.Partitions[id].LastCommit = 0, noon
+				}
+			},
+			alerts.CauseStuckPartition, "1 of 3 partitions",
+		},
 		"one member's partitions stand": {
 			func(e *scene) { e.stand(0, 1); e.Partitions[0].Owner, e.Partitions[1].Owner = member, member },
 			alerts.CauseStuckMember, `member "worker-1" (client "worker" at /192.0.2.1)`,

@@ -16,7 +16,7 @@ import (
 // evidence is all that is known about one group on one topic.
 type evidence struct {
 	*signal.Subject
-	findings []alerts.Finding // at least one, the highest level first
+	findings []alerts.Finding // the highest level first; only replaying is asked where there are none
 	brokers  []lag.Broker
 
 	members    int // 0 also for a kind that never has any
@@ -82,20 +82,29 @@ func (e *evidence) inRuns() bool {
 
 // moves also holds for a partition of a live group that has finished its work, and has had no more.
 func (e *evidence) moves(p *lag.Partition) bool {
-	wait, ago := e.Stood(e.standing[0]), e.Now.Since(p.Moved)
+	wait, ago := e.Stood(e.standing[0]), e.Now.Since(movedAt(p))
 	finished := p.Window == 0 && e.members > 0 && ago <= wait+time.Second
-	return !e.stands(p) && p.Moved != 0 && (ago < share(alerts.MovedWithin, wait) || finished)
+	return !e.stands(p) && movedAt(p) != 0 && (ago < share(alerts.MovedWithin, wait) || finished)
 }
 
 // outlasted returns the partitions that went on keeping up for long after p stood, even if they have stopped since.
 func (e *evidence) outlasted(p *lag.Partition) []*lag.Partition {
 	return where(e.measured, func(other *lag.Partition) bool {
-		return other != p && other.Moved.Since(e.waitStart(p)) >= e.stallAfter() && e.keptUp(other)
+		return other != p && movedAt(other).Since(e.waitStart(p)) >= e.stallAfter() && e.keptUp(other)
 	})
 }
 
 // keptUp reports whether the partition's last commit left no backlog.
-func (e *evidence) keptUp(p *lag.Partition) bool { return p.Delay-e.Now.Since(p.Moved) <= e.LateAfter }
+func (e *evidence) keptUp(p *lag.Partition) bool {
+	delay := p.Delay
+	if p.DelayAtLeast {
+		delay = max(delay, p.Age)
+	}
+	return delay-e.Now.Since(movedAt(p)) <= max(e.LateAfter, e.stallAfter())
+}
+
+// movedAt allows for a single look, in which a commit's time is known without its offset's if it has moved on meanwhile.
+func movedAt(p *lag.Partition) lag.Instant { return cmp.Or(p.Moved, p.LastCommit) }
 
 func (e *evidence) waitStart(p *lag.Partition) lag.Instant { return e.Now.Add(-e.Stood(p)) }
 

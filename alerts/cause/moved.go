@@ -11,9 +11,12 @@ import (
 
 // This file has the causes of commits that are not where reading would have put them.
 
-// skippedAhead gives way to any worse finding, since the group may have a new fault within the hour.
+// skippedAhead gives way to a worse finding once the group has run again, since that is a new fault.
 func skippedAhead(e *evidence) *alerts.Diagnosis {
-	if !slices.ContainsFunc(e.findings, func(f alerts.Finding) bool { return f.Signal == alerts.OffsetsReset && f.Level == e.findings[0].Level }) {
+	leads := func(f alerts.Finding) bool {
+		return f.Signal == alerts.OffsetsReset && (f.Level == e.findings[0].Level || e.awaitsStart())
+	}
+	if !slices.ContainsFunc(e.findings, leads) {
 		return nil
 	}
 	how := map[lag.Mover]string{
@@ -24,13 +27,27 @@ func skippedAhead(e *evidence) *alerts.Diagnosis {
 	skipped, readable := e.Reset.Skipped(e.Partitions)
 	d := diagnosis(alerts.CauseSkippedRecords, "Find out whether that was meant.",
 		"At %s, %s: %s skipped, of which %s can still be read. %s", e.clock(e.Reset.At), how, words.Records(skipped), words.Count(readable), e.offsetsBefore())
-	if e.Reset.By == lag.ByAutoReset {
+	if e.deserted() {
+		d.NextStep = "The group has no members. Before you start it, find out whether that was meant."
+	} else if e.Reset.By == lag.ByAutoReset {
 		d.NextStep = `Look for "out of range" in the consumer's log, which gives the offset that it went on from.`
 	}
 	if readable > 0 {
 		e.offerRestore(d, "To go back for them, which also repeats what was read since")
 	}
 	return d
+}
+
+// awaitsStart reports whether the group has been down since its reset, which is the best time to undo one.
+func (e *evidence) awaitsStart() bool {
+	return e.Reset.Recent(e.Now) && e.deserted() && e.Seen.Membership.Last <= e.Reset.At
+}
+
+// mentionReset keeps the offsets from before in view under another cause.
+func (e *evidence) mentionReset(d *alerts.Diagnosis) {
+	if e.Reset.Recent(e.Now) && !slices.Contains([]alerts.Cause{alerts.CauseSkippedRecords, alerts.CauseReplaying, alerts.CauseRewinding}, d.Cause) {
+		d.Evidence += fmt.Sprintf(" Its commits were reset at %s. %s", e.clock(e.Reset.At), e.offsetsBefore())
+	}
 }
 
 func deletedUnread(e *evidence) *alerts.Diagnosis {
@@ -44,7 +61,7 @@ func deletedUnread(e *evidence) *alerts.Diagnosis {
 // replaying allows for a consumer that takes its partitions in turn: some may stand while it is busy with others.
 func replaying(e *evidence) *alerts.Diagnosis {
 	repeated, left := e.Reset.Repeated(e.Partitions)
-	busy := slices.ContainsFunc(e.moving, func(p *lag.Partition) bool { return e.Reset.Replays(p) || e.Late(p) })
+	busy := e.awaitsStart() || slices.ContainsFunc(e.moving, func(p *lag.Partition) bool { return e.Reset.Replays(p) || e.Late(p) })
 	if left == 0 || (len(e.standing) > 0 && !busy) || (e.found(alerts.RecordsLost) && !e.Reset.Recent(e.Now)) {
 		return nil
 	}

@@ -149,7 +149,7 @@ func openTransaction(e *evidence) *alerts.Diagnosis {
 	if named < 0 {
 		return nil
 	}
-	return diagnosis(alerts.CauseOpenTransaction, "Find the producer with kafka-transactions.sh describe-producers, and restart it or abort its transaction.",
+	return diagnosis(alerts.CauseOpenTransaction, "Restart its producer. Abort the transaction only if kafka-transactions.sh find-hanging lists it.",
 		"The commit on partition %d rests at the last stable offset, which an open transaction has held back for %s.",
 		held[named].ID, words.Duration(held[named].OpenTransaction))
 }

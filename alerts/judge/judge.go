@@ -91,9 +91,8 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, b
 		UsualWait: cmp.Or(s.Usual.Wait, lag.Unknown), Usual: s.Usual, Routing: r.rules.Routing, Detail: r.rules.Detail, Rules: r.rules,
 	}
 	v.StandingSince, v.Recovered = s.StandingSince(), s.Recovered()
-	if j.hold(t, &v); len(v.Findings) > 0 {
-		v.Diagnosis = cause.Diagnose(s, v.Findings, brokers)
-	}
+	j.hold(t, &v)
+	v.Diagnosis = cause.Diagnose(s, v.Findings, brokers)
 	v.Capacity = size(s, &r.Capacity, &v)
 	r.patience = s.Limits.Patience
 	return v

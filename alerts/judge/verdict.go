@@ -24,7 +24,7 @@ type Verdict struct {
 	StandingSince lag.Instant // when the longest wait of a standing partition began; 0 if none stands
 	Recovered     bool        // every partition is measured, none stands, and the delay is at its usual
 
-	Diagnosis alerts.Diagnosis // zero unless there are findings, or an earlier stage starves it
+	Diagnosis alerts.Diagnosis // zero unless there are findings, or the group is replaying, or an earlier stage starves it
 
 	Capacity  *baseline.Sizing // nil until it has been behind
 	EndToEnd  *time.Duration   // nil unless an earlier stage writes the topic; Unknown if one is unmeasured

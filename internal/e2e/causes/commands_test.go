@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -90,7 +92,7 @@ func (s *scene) get(url string) (status int, body []byte) {
 func (s *scene) commits() (offsets []int64) {
 	s.t.Helper()
 	fetched, err := s.Admin.FetchOffsets(s.t.Context(), s.group)
-	if err != nil {
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		s.t.Fatal(err)
 	}
 	for _, o := range fetched.Sorted() {
@@ -147,7 +149,7 @@ func TestResetToLatestIsUndoneFromTheFile(t *testing.T) {
 	l = s.serve(flags...)
 	l.Await(skipped)
 	advice := s.awaitTopic(l, alerts.CauseSkippedRecords, "40,000 records skipped, of which 40,000 can still be read. Before, partition 0 was at 100 and 1 was at 100")
-	if _, page := s.get(l.URL + "/group?group=" + s.group); !strings.Contains(string(page), "partition 1 at <b>100</b>") {
+	if _, page := s.get(l.URL + "/group?group=" + s.group); !strings.Contains(string(page), "Partition 1: <b>100</b>") {
 		t.Errorf("the page lacks the offsets from before:\n%s", page)
 	}
 
@@ -293,26 +295,35 @@ func TestRunbookCommands(t *testing.T) {
 	heavy(t)
 	s := newScene(t, 1)
 	s.Write(s.topic, 0, 10)
-	s.Commit(s.group, s.topic, 0, 4)
+	s.Commit(s.group, s.topic, 0, 7)
 	s.Begin().Write(s.topic, 0, 1)
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "offsets.csv"), []byte(s.topic+",0,4\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	prints := map[string]string{
-		"--from-file": `\s0\s+4\s`, "retention.ms": "Completed updating", "--export": "^" + s.topic + ",0,4\n",
-		"--max-messages": "^record 4\nProcessed a total of 1 ", "describe-producers": `\s10\s*$`,
-	}
-	fill := strings.NewReplacer("HOST:PORT", s.kafka.Addr(), "GROUP", s.group, "TOPIC", s.topic, "PARTITION", "0", "OFFSET", "4", "MILLISECONDS", "86400000")
+	fill := strings.NewReplacer("HOST:PORT", s.kafka.Addr(), "GROUP", s.group, "TOPIC", s.topic, "PARTITION", "0", "OFFSET", "4", "START", "10", "MILLISECONDS", "86400000")
 	commands := regexp.MustCompile(`(?m)^kafka-.*`).FindAllString(docs.Runbook, -1)
-	if len(commands) != len(prints) {
-		t.Fatalf("the runbook has %d commands, and %d are checked", len(commands), len(prints))
-	}
-	for word, pattern := range prints {
-		command := commands[slices.IndexFunc(commands, func(c string) bool { return strings.Contains(c, word) })]
-		if out := s.runTool(dir, fill.Replace(command)); !regexp.MustCompile("(?m)" + pattern).MatchString(out) {
-			t.Errorf("%s printed:\n%s", command, out)
+	run := func(word, prints string, commits ...int64) {
+		i := slices.IndexFunc(commands, func(c string) bool { return strings.Contains(c, word) })
+		if out := s.runTool(dir, fill.Replace(commands[i])); !regexp.MustCompile("(?m)" + prints).MatchString(out) {
+			t.Errorf("%s printed:\n%s", commands[i], out)
 		}
-		s.wantCommits(4)
+		s.wantCommits(commits...)
+		commands = slices.Delete(commands, i, i+1)
+	}
+	run("--export", "^"+s.topic+",0,7$", 7)
+	run("--max-messages", "^record 4\nProcessed a total of 1 ", 7)
+	run("--from-file", `\s0\s+4\s`, 4)
+	run("retention.ms", "Completed updating", 4)
+	run("find-hanging", `StartOffset.*\n\z`, 4) // its producer is alive, so it is not listed
+	run("abort", "", 4)
+	testbed.Eventually(t, func() error {
+		if stable, err := s.Admin.ListCommittedOffsets(t.Context(), s.topic); err != nil || stable[s.topic][0].Offset != 12 {
+			return fmt.Errorf("the stable offset is not past the record and its marker: %v, %w", stable, err)
+		}
+		return nil
+	})
+	if run("--delete", "was successful"); len(commands) > 0 {
+		t.Error("never run:", commands)
 	}
 }

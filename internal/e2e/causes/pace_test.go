@@ -81,7 +81,7 @@ func TestDrainingBacklogDoesNotPage(t *testing.T) {
 		}
 	})
 
-	l := s.serve(append(quickBehind, "--collect.interval=1s", "--collect.timeout=20s")...)
+	l := s.serve(append(quickBehind, "--alert.lag.warn=50000", "--collect.interval=1s", "--collect.timeout=20s")...)
 	predicted := map[float64]float64{} // drain time, by the time of its cycle
 	var named, overDefault bool
 	l.Await(func(m testbed.Metrics) error {

@@ -3,10 +3,12 @@ package causes
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -48,6 +50,34 @@ func TestResetToLatestWarnsForAnHour(t *testing.T) {
 			t.Error("the offsets from before went with the warning")
 		}
 	})
+}
+
+func TestResetOfAPagingGroupStaysAnIncident(t *testing.T) {
+	s := stoppedWithBacklog(t, sight{true, true})
+	s.resetToLatest()
+	s.run(20 * time.Minute)
+	if all := s.snapshot.Incidents; len(all) != 1 || all[0].State != incident.Open || !strings.Contains(all[0].Evidence, "0 was at 6000") {
+		t.Errorf("want one open incident with the offsets from before, got %+v", all)
+	}
+
+	s.each(func(p *scriptedPartition) { p.writeRate = 10 })
+	s.run(15 * time.Minute)
+	s.says(alerts.CauseSkippedRecords, "The group has no members", "--from-file")
+	s.each(func(p *scriptedPartition) { p.pace = 0 })
+	s.setMembers(1)
+	s.run(time.Minute)
+	s.says(alerts.CauseNotCommitting, "were reset at 09:50 UTC. Before, partition 0 was at 6000", "")
+}
+
+func TestShortReplayIsNamedAndRaisesNothing(t *testing.T) {
+	s := newScript(t, 1, 1, 10, 20)
+	s.run(time.Hour)
+	s.partitions[0].reset(s.partitions[0].position - 2000)
+	s.run(time.Minute)
+	s.says(alerts.CauseReplaying, "will be processed again", "--from-file")
+	if s.run(5 * time.Minute); len(s.raised) > 0 || s.verdict.Diagnosis.Cause != "" {
+		t.Errorf("it raised %v, and ends as %+v", s.raised, s.verdict.Diagnosis)
+	}
 }
 
 func TestASecondResetKeepsTheFirstOffsetsAndGoingBackUndoesBoth(t *testing.T) {

@@ -20,6 +20,7 @@ type script struct {
 	t         *testing.T
 	collector *collector.Collector
 	now       time.Time
+	snapshot  *collector.Snapshot
 	verdict   *collector.GroupTopic
 	raised    map[alerts.Signal]bool // at any look
 
@@ -70,7 +71,8 @@ func (s *script) run(span time.Duration) {
 	for range span / look {
 		s.work()
 		s.now = s.now.Add(look)
-		s.verdict = &s.collector.Collect(s.t.Context()).Groups[0].Topics[0]
+		s.snapshot = s.collector.Collect(s.t.Context())
+		s.verdict = &s.snapshot.Groups[0].Topics[0]
 		for _, f := range s.verdict.Findings {
 			s.raised[f.Signal] = true
 		}
