@@ -111,7 +111,8 @@ func (b *Baseline) checkpoint(t *lag.Measurement, left time.Duration) {
 func (b *Baseline) rested(began, now lag.Instant) {
 	r := Rest{Stopped: began, Began: began, End: now, Left: b.Left, Empty: b.Empty}
 	if r.Habitual = r.length() <= b.Excused; r.Habitual {
-		b.Owed = max(b.Owed, b.Delay, r.length())
+		// What came in during the last run is owed too, but not what that run was already late by.
+		b.Owed = max(b.Owed, b.Delay-max(0, b.Left-b.Worked), r.length())
 	}
 	if n := len(b.Rests); n > 0 && b.Rests[n-1].absorb(&r) {
 		return
