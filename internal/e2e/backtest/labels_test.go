@@ -104,6 +104,24 @@ var relabellings = []struct {
 			}
 		}
 	}},
+	{name: "each cluster keeps other series", clusters: 3, groups: 6, paged: 3, notes: []string{"only sums"}, stage: func(h history, job string) {
+		twoGroups(1, func(_ int64, v view) { kafkaExporter(h, job+`,instance="all"`, v) })
+		twoGroups(2, func(_ int64, v view) { kafkaExporterSums(h, job+`,instance="sums"`, v) })
+		twoGroups(3, func(_ int64, v view) {
+			labels := partitionLabels(job+`,instance="lags"`, v.topic, 0)
+			h.add(v.at, v.ends[0], endMetric, labels)
+			h.add(v.at, v.ends[0]-v.commits[0], "kafka_consumergroup_lag", withGroup(labels, v.group))
+		})
+	}},
+	{name: "lagwatch has a lag where there is no commit", clusters: 1, groups: 2, paged: 1, notes: []string{`"new"`}, stage: func(h history, job string) {
+		twoGroups(1, func(_ int64, v view) {
+			kafkaExporter(h, job, v)
+			idle := partitionLabels(job, v.topic, 1)
+			h.add(v.at, 500, endMetric, idle)
+			h.add(v.at, 500, "kafka_consumergroup_lag", withGroup(idle, v.group))
+			h.add(v.at, 500, "kafka_consumergroup_lag", withGroup(idle, "new"))
+		})
+	}},
 	{name: "KMinion has no ends of partitions", clusters: 1, groups: 2, paged: 1, notes: []string{"only sums"}, stage: func(h history, job string) {
 		twoGroups(1, func(_ int64, v view) {
 			labels := fmt.Sprintf("%s,group_id=%q,topic_name=%q", job, v.group, v.topic)

@@ -31,11 +31,15 @@ func lacksEnds(all []found) bool {
 }
 
 // derive adds the figures that an exporter lacks: commit + lag = end, and likewise for their sums.
-func derive(all []found) []found {
+func derive(e *exporter, all []found) []found {
 	if !slices.ContainsFunc(all, func(f found) bool { return f.figure == lagBehindEnd || f.figure == commitSum }) {
 		return all
 	}
 	x := newIndex(all)
+	hasCommits := map[*target]bool{}
+	for i := range all {
+		hasCommits[all[i].target] = hasCommits[all[i].target] || all[i].figure == commit
+	}
 	var derived []found
 	add := func(f *found, to figure, partner *found, samples []sample) {
 		d := *f
@@ -64,6 +68,9 @@ func derive(all []found) []found {
 					add(f, end, partner, join(partner.samples, f.samples, sum))
 				}
 				lags = without(lags, partner.samples)
+			}
+			if e.lagIsSpare && hasCommits[f.target] {
+				continue // lagwatch has a lag also where there is no commit
 			}
 			for _, partner := range ends {
 				add(f, commit, partner, join(partner.samples, lags, func(end, behind int64) (int64, bool) {

@@ -115,6 +115,20 @@ func (e *exporter) metrics() []metric {
 	return slices.Concat(e.partitions, e.sums, e.counters, e.extras)
 }
 
+// spares are read only if some group has them alone, as where relabelling drops the rest for one cluster.
+func (e *exporter) spares() (spares []metric) {
+	if len(e.sums) > 0 {
+		spares = append(spares, e.sums[0])
+	}
+	if e.lagIsSpare {
+		spares = append(spares, e.partitions[2])
+	}
+	return spares
+}
+
+// alone is the name in a census for the series of a spare that have no partitions[0] beside them.
+func alone(spare metric) string { return spare.name + " alone" }
+
 // census is how much there is of each metric, by name.
 type census map[string]float64
 
@@ -136,7 +150,7 @@ func (c census) inUse(metrics []metric) []metric {
 // finest returns the metrics that tell the most.
 func (e *exporter) finest(c census) []metric {
 	present := slices.DeleteFunc(slices.Clone(e.partitions), func(m metric) bool { return c[m.name] == 0 })
-	if counters := c.inUse(e.counters); len(present) >= 2 || counters != nil {
+	if counters := c.inUse(e.counters); counters != nil || len(e.sums) == 0 || (len(present) >= 2 && c[alone(e.sums[0])] == 0) {
 		return slices.Concat(e.partitions, counters)
 	}
 	return slices.Concat(e.partitions, c.inUse(e.sums))

@@ -82,26 +82,32 @@ func (r *reader) readAll(ctx context.Context, from, to time.Time, slices chan<- 
 	return nil
 }
 
-func (r *reader) planAll(ctx context.Context, from, to time.Time) (wanted map[*exporter][]metric, count float64, err error) {
-	wanted = map[*exporter][]metric{}
+// plan is what to read of one exporter in one slice.
+type plan struct {
+	metrics []metric
+	counts  census
+}
+
+func (r *reader) planAll(ctx context.Context, from, to time.Time) (wanted map[*exporter]plan, count float64, err error) {
+	wanted = map[*exporter]plan{}
 	for _, e := range exporters {
 		metrics, counts, err := r.plan(ctx, e, from, to)
 		if err != nil {
 			return nil, 0, err
 		}
-		wanted[e] = slices.DeleteFunc(slices.Clone(metrics), func(m metric) bool { return counts[m.name] == 0 })
-		count += counts.total(wanted[e])
+		wanted[e] = plan{slices.DeleteFunc(slices.Clone(metrics), func(m metric) bool { return counts[m.name] == 0 }), counts}
+		count += counts.total(wanted[e].metrics)
 	}
 	return wanted, count, nil
 }
 
-func (r *reader) readSlice(ctx context.Context, wanted map[*exporter][]metric, from, to time.Time) (all []found, err error) {
+func (r *reader) readSlice(ctx context.Context, wanted map[*exporter]plan, from, to time.Time) (all []found, err error) {
 	labels := labeller{clusterLabels: r.clusterLabels, targets: map[string]*target{}}
 	first, last := model.TimeFromUnixNano(from.UnixNano())+1, model.TimeFromUnixNano(to.UnixNano())
 	for _, e := range exporters {
 		var series []found
-		for _, m := range wanted[e] {
-			if m.figure == lagBehindEnd && e.lagIsSpare && slices.Contains(wanted[e], e.partitions[0]) && !lacksEnds(series) {
+		for _, m := range wanted[e].metrics {
+			if m.figure == lagBehindEnd && e.lagIsSpare && wanted[e].counts[e.partitions[0].name] > 0 && wanted[e].counts[alone(m)] == 0 && !lacksEnds(series) {
 				continue
 			}
 			results, err := r.read(ctx, m, from, to)
@@ -118,7 +124,7 @@ func (r *reader) readSlice(ctx context.Context, wanted map[*exporter][]metric, f
 				series = append(series, labels.identify(e, m, result))
 			}
 		}
-		all = append(all, derive(series)...)
+		all = append(all, derive(e, series)...)
 	}
 	return all, nil
 }
