@@ -63,6 +63,7 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 	skipUnlessHeavy(t, "runs three brokers for minutes")
 	for _, c := range sharedFaults {
 		t.Run(c.cause, func(t *testing.T) {
+			t.Parallel()
 			k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
 			f := startFleet(t, k, c.cause, c.brokers)
 			receivers := map[string]string{} // by team
@@ -77,8 +78,7 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 			f.awaitRaised(len(receivers), `kafka_incident_alert{level="page"}`)
 			for team, receiver := range receivers {
 				page := f.await(receiver+" firing KafkaIncident", "team", team)
-				t.Logf("%s: %s", receiver, page.Annotations["summary"])
-				wantAnnotations(t, page, map[string]string{"summary": c.cause})
+				wantAnnotations(t, page, map[string]string{"summary": "Cause: " + c.cause})
 				if team != "" {
 					wantAnnotations(t, page, map[string]string{"summary": team + "-" + f.topic + "-"})
 				}
