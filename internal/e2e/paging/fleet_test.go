@@ -52,11 +52,18 @@ type fleet struct {
 }
 
 // startFleet creates the topic with these brokers for each partition.
-func startFleet(t *testing.T, k *testbed.Kafka, topic string, brokers [fleetPartitions][]int32) *fleet {
+func startFleet(t *testing.T, k *testbed.Kafka, topic string, brokers [fleetPartitions][]int32, flags ...string) *fleet {
 	f := &fleet{stage: testbed.NewStage(t, k.Addr()), topic: topic, loner: "search-" + topic + "-loner"}
 	f.writes.Store(usualWrites)
 	f.pace.Store(usualPace)
 	f.createTopic(t, brokers)
+
+	for _, team := range teams {
+		for i := range groupsInATeam {
+			f.startReader(t, fmt.Sprint(team, "-", topic, "-", i))
+		}
+	}
+	f.crash = f.startReader(t, f.loner)
 
 	// With acks=1, a partition under its minimum goes on taking records that nobody can read.
 	writer := testbed.NewStage(t, k.Addr(), kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
@@ -65,18 +72,11 @@ func startFleet(t *testing.T, k *testbed.Kafka, topic string, brokers [fleetPart
 			writer.Kgo.TryProduce(ctx, &kgo.Record{Topic: topic, Partition: int32(i % fleetPartitions)}, nil)
 		}
 	})
-	for _, team := range teams {
-		for i := range groupsInATeam {
-			f.startReader(t, fmt.Sprint(team, "-", topic, "-", i))
-		}
-	}
-	f.crash = f.startReader(t, f.loner)
 
-	flags := []string{
-		"--config.file=" + writeConfig(t, fleetConfig), "--group.filter=-" + topic + "-", "--topic.filter=^" + topic + "$",
+	flags = append(flags,
+		"--config.file="+writeConfig(t, fleetConfig), "--group.filter=-"+topic+"-", "--topic.filter=^"+topic+"$",
 		"--collect.granularity=auto", "--collect.interval=3s", "--collect.timeout=20s", "--alert.for=20s",
-		"--alert.checkpoint.warn=15s", "--alert.checkpoint.page=40s", "--alert.behind.warn=20s", "--alert.behind.page=40s",
-	}
+		"--alert.checkpoint.warn=15s", "--alert.checkpoint.page=40s", "--alert.behind.warn=20s", "--alert.behind.page=40s")
 	for _, addr := range k.Addrs() {
 		flags = append(flags, "--kafka.server="+addr)
 	}
@@ -105,7 +105,7 @@ func (f *fleet) createTopic(t *testing.T, brokers [fleetPartitions][]int32) {
 func (f *fleet) startReader(t *testing.T, group string) (stop func()) {
 	member := f.stage.Join(testbed.MemberOptions{Group: group, Topics: []string{f.topic}, Idle: true, Kgo: []kgo.Opt{
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
-		kgo.FetchMaxPartitionBytes(200), // so that it takes from the partitions in turn
+		kgo.FetchMaxPartitionBytes(1000), // so that it takes from the partitions in turn
 		kgo.FetchMaxWait(2 * time.Second), kgo.HeartbeatInterval(3 * time.Second), kgo.MetadataMinAge(2 * time.Second),
 		kgo.RetryBackoffFn(func(int) time.Duration { return time.Second }),
 	}})

@@ -22,11 +22,13 @@ var sharedFaults = []struct {
 	cause      string
 	brokers    [fleetPartitions][]int32
 	begin      fault
+	flags      []string
 	ofABroker  bool
 	hidesCrash bool // until the repair, the coordinator shows the group as it was
 }{
 	{cause: "traffic_surge", brokers: everywhere, begin: flood},
-	{cause: "open_transaction", brokers: everywhere, begin: openTransaction},
+	// By default, a transaction pages only after half an hour.
+	{cause: "open_transaction", brokers: everywhere, begin: openTransaction, flags: []string{"--alert.lag.warn=off", "--alert.lag.page=100"}},
 	{cause: "under_min_isr", brokers: [...][]int32{{1, 3}, {1, 2}, {2, 1}}, begin: stopBroker3, ofABroker: true},
 	{cause: "partition_offline", brokers: [...][]int32{{3}, {1}, {2}}, begin: stopBroker3, ofABroker: true},
 	{cause: "commits_refused", brokers: everywhere, begin: refuseCommits, ofABroker: true, hidesCrash: true},
@@ -65,7 +67,7 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 		t.Run(c.cause, func(t *testing.T) {
 			t.Parallel()
 			k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
-			f := startFleet(t, k, c.cause, c.brokers)
+			f := startFleet(t, k, c.cause, c.brokers, c.flags...)
 			receivers := map[string]string{} // by team
 			for _, team := range teams {
 				receivers[team] = team + "-page"

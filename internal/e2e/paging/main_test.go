@@ -51,7 +51,10 @@ func startPagerWith(t *testing.T, o stack.Options) *pager {
 	t.Cleanup(func() {
 		p.Close()
 		if t.Failed() {
-			t.Logf("delivered: %v\n%s", p.delivered, p.Log())
+			for _, n := range p.notifications() {
+				t.Logf("call %d: %s: %s", n.Call, event(n), n.Annotations["summary"])
+			}
+			t.Log(p.Log())
 		}
 	})
 	return p
