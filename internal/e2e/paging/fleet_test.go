@@ -28,7 +28,8 @@ const (
 	usualPace   = 30
 )
 
-// The last group of each team has longer thresholds, so it joins an incident late.
+// The last group of each team has longer thresholds, so it joins an incident late. Each number
+// that is set has an alert of its own, so the loner has just one that pages.
 const fleetConfig = `
 overrides:
   - match: {group: '([a-z]+)-.*'}
@@ -36,6 +37,9 @@ overrides:
   - match: {group: '.*-9'}
     checkpoint: {warn: 30s, page: 60s}
     behind: {warn: 40s, page: 60s}
+  - match: {group: '.*-loner'}
+    behind: {page: off}
+    lag: {page: off}
 `
 
 // fleet is thirty groups of three teams, and one more that a test may crash, all reading one topic.
