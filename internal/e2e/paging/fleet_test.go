@@ -38,8 +38,10 @@ overrides:
     checkpoint: {warn: 30s, page: 60s}
     behind: {warn: 40s, page: 60s}
   - match: {group: '.*-loner'}
-    behind: {page: off}
+    lag_seconds: {warn: off, page: 40s}
     lag: {page: off}
+    checkpoint: {page: off}
+    behind: {page: off}
 `
 
 // fleet is thirty groups of three teams, and one more that a test may crash, all reading one topic.

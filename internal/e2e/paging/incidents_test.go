@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -19,19 +20,19 @@ type fault func(*testing.T, *testbed.Kafka, *fleet) (repair func())
 
 // Where a fault can, it spares some partitions, so that the loner's crash leaves records waiting.
 var sharedFaults = []struct {
-	cause      string
-	brokers    [fleetPartitions][]int32
-	begin      fault
-	flags      []string
-	ofABroker  bool
-	hidesCrash bool // until the repair, the coordinator shows the group as it was
+	cause     string
+	brokers   [fleetPartitions][]int32
+	begin     fault
+	flags     []string
+	ofABroker bool
+	minISR    string // of __consumer_offsets
 }{
-	{cause: "traffic_surge", brokers: everywhere, begin: flood},
+	{cause: "traffic_surge", brokers: everywhere, begin: flood, minISR: "2"},
 	// By default, a transaction pages only after half an hour.
-	{cause: "open_transaction", brokers: everywhere, begin: openTransaction, flags: []string{"--alert.lag.warn=off", "--alert.lag.page=100"}},
-	{cause: "under_min_isr", brokers: [...][]int32{{1, 3}, {1, 2}, {2, 1}}, begin: stopBroker3, ofABroker: true},
-	{cause: "partition_offline", brokers: [...][]int32{{3}, {1}, {2}}, begin: stopBroker3, ofABroker: true},
-	{cause: "commits_refused", brokers: everywhere, begin: refuseCommits, ofABroker: true, hidesCrash: true},
+	{cause: "open_transaction", brokers: everywhere, begin: openTransaction, minISR: "2", flags: []string{"--alert.lag.warn=off", "--alert.lag.page=100"}},
+	{cause: "under_min_isr", brokers: [...][]int32{{1, 3}, {1, 2}, {2, 1}}, begin: stopBroker3, minISR: "2", ofABroker: true},
+	{cause: "partition_offline", brokers: [...][]int32{{3}, {1}, {2}}, begin: stopBroker3, minISR: "2", ofABroker: true},
+	{cause: "commits_refused", brokers: everywhere, begin: stopBroker3, ofABroker: true, minISR: "3"},
 }
 
 func flood(_ *testing.T, _ *testbed.Kafka, f *fleet) func() {
@@ -54,19 +55,28 @@ func stopBroker3(t *testing.T, k *testbed.Kafka, f *fleet) func() {
 	}
 }
 
-func refuseCommits(t *testing.T, k *testbed.Kafka, f *fleet) func() {
-	altered, err := f.stage.Admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "min.insync.replicas", Value: new("3")}}, "__consumer_offsets")
+// Clusters start one at a time, since six new JVMs can starve each other.
+var starting sync.Mutex
+
+func startThreeBrokers(t *testing.T, minISR string) *testbed.Kafka {
+	starting.Lock()
+	defer starting.Unlock()
+	k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
+	s := testbed.NewStage(t, k.Addr())
+	awaitReplicasInSync(t, s)
+	altered, err := s.Admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "min.insync.replicas", Value: &minISR}}, "__consumer_offsets")
 	must(t, err)
 	must(t, altered[0].Err)
-	return stopBroker3(t, k, f)
+	return k
 }
 
 func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 	skipUnlessHeavy(t, "runs three brokers for minutes")
+	t.Parallel()
 	for _, c := range sharedFaults {
 		t.Run(c.cause, func(t *testing.T) {
 			t.Parallel()
-			k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
+			k := startThreeBrokers(t, c.minISR)
 			f := startFleet(t, k, c.cause, c.brokers, c.flags...)
 			receivers := map[string]string{} // by team
 			for _, team := range teams {
@@ -88,11 +98,8 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 			awaitValue(t, f.Stack, 1, fmt.Sprintf(`group(kafka_incident_alert{level="page", team="payments"} == %d)`, groupsInATeam))
 
 			f.crash()
-			if !c.hidesCrash {
-				f.awaitLonersPage()
-			}
-			repair()
 			f.awaitLonersPage()
+			repair()
 			f.awaitRaised(0, "kafka_incident_alert")
 			want := []string{"search-page firing " + f.loner, "search-page resolved " + f.loner}
 			for team, receiver := range receivers {
@@ -102,7 +109,7 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 			f.awaitEvaluations()
 			f.startReader(t, f.loner)
 			f.awaitRaised(0, "kafka_consumergroup_alert")
-			f.await("search-page resolved KafkaConsumerCheckpointOverdue", "consumergroup", f.loner)
+			f.await("search-page resolved KafkaConsumerLagSeconds", "consumergroup", f.loner)
 
 			f.wantPages(want...)
 			f.wantNoWarningAfterRecovery()
@@ -112,7 +119,8 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 
 func TestARollingRestartOfTheBrokersPagesNobody(t *testing.T) {
 	skipUnlessHeavy(t, "runs three brokers for minutes")
-	k := testbed.StartKafka(t, testbed.Options{Nodes: 3})
+	t.Parallel()
+	k := startThreeBrokers(t, "2")
 	f := startFleet(t, k, "rolled", everywhere)
 	for _, node := range k.Nodes {
 		node.Stop()
@@ -134,7 +142,7 @@ func (f *fleet) awaitRaised(count int, selector string) {
 func (f *fleet) awaitLonersPage() {
 	f.t.Helper()
 	f.awaitRaised(1, fmt.Sprintf(`kafka_consumergroup_alert{consumergroup=%q, level="page", shared=""}`, f.loner))
-	page := f.await("search-page firing KafkaConsumerCheckpointOverdue", "consumergroup", f.loner)
+	page := f.await("search-page firing KafkaConsumerLagSeconds", "consumergroup", f.loner)
 	wantAnnotations(f.t, page, map[string]string{"summary": "Cause: stopped."})
 }
 
