@@ -52,6 +52,8 @@ const (
 	Alike = 1.25
 	// LevelHours is for how many hours a delay must stay alike to be held back on purpose.
 	LevelHours = 6
+	// SlowHoursAround is how many hours on either side show that checkpoints are slow at this time of day.
+	SlowHoursAround = 3
 	// LongestSourcePeriod is the longest gap between past commits that is believed. A longer one may be a quiet night.
 	LongestSourcePeriod = 2 * time.Hour
 	// LongestGuess is the longest wait that is assumed between two looks where neither saw it.

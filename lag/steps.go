@@ -1,13 +1,16 @@
 package lag
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Steps tells a client whose commit moves only when enough records have gathered, as MirrorMaker's
 // translated offsets do. On a quiet topic it waits for hours, and is not late.
 type Steps struct {
-	Least    int64         // the smallest move
-	Quickest time.Duration // the shortest wait
-	Evidence int
+	Least             int64         // the smallest move
+	Quickest, Slowest time.Duration // of the waits that ended in about that move
+	Evidence          int
 }
 
 const (
@@ -16,24 +19,22 @@ const (
 	mostEvidence = 6
 )
 
-// observe takes a commit that moved forward after a wait, and left so many records.
-// Evidence is a long wait that ended as soon as about the least step had gathered.
+// observe takes a commit that moved forward after a wait, and left so many records. Evidence is a long
+// wait that ended as soon as the least step had gathered. If those are all as long, a timer ends them.
 func (s *Steps) observe(from, step, left int64, waited time.Duration, log *LogHistory, now Instant) {
-	if s.Quickest == 0 || waited < s.Quickest {
-		s.Quickest = max(waited, time.Millisecond)
-	}
-	switch fifth := s.Least / 5; {
-	case s.Least == 0 || step < s.Least-fifth:
+	fifth := s.Least / 5
+	if s.Least == 0 || step < s.Least-fifth {
 		if s.Evidence -= 2; s.Evidence <= 0 {
-			s.Least, s.Evidence = step, 0
+			*s = Steps{Least: step}
 		}
-	case s.Least >= leastStep && waited >= max(longWait, 3*s.Quickest) && step+left <= s.Least+fifth:
-		if 2*now.Since(log.SeenAt(from+step-1)) < waited {
-			s.Evidence = min(s.Evidence+1, mostEvidence)
-		}
-		fallthrough
-	default:
-		s.Least = min(s.Least, step)
+		return
+	}
+	if s.Least = min(s.Least, step); s.Least < leastStep || step+left > s.Least+fifth {
+		return
+	}
+	s.Quickest, s.Slowest = min(cmp.Or(s.Quickest, waited), waited), max(s.Slowest, waited)
+	if waited >= longWait && 2*s.Slowest >= 3*s.Quickest && 2*now.Since(log.SeenAt(from+step-1)) < waited {
+		s.Evidence = min(s.Evidence+1, mostEvidence)
 	}
 }
 

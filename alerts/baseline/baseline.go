@@ -68,11 +68,11 @@ func (b *Baseline) Observe(t *lag.Measurement, rules *alerts.Rules) Usual {
 	b.Stood, b.Delay, b.Empty = stood, delay, b.Empty || t.Group.Memberless()
 	b.Cadence.noteSourcePeriod(t, b.Watched, b.Worked)
 
-	u := Usual{Habit: b.habit(t, rules), Owed: b.Owed, LastWait: b.Cadence.Last, Left: b.Left}
+	hour := b.Hours.usual()
+	u := Usual{Habit: b.habit(t, rules, hour.wait), Delay: hour.delay, WriteRate: hour.rate, PeakWriteRate: hour.peak, Owed: b.Owed, LastWait: b.Cadence.Last, Left: b.Left}
 	if u.Job = u.Kind >= Rhythmic && 2*b.Worked <= u.Wait; u.Job && b.Rhythm.Job {
 		u.Owed = max(u.Owed, b.Rhythm.Period)
 	}
-	u.Delay, u.WriteRate, u.PeakWriteRate = b.Hours.usual()
 	return u
 }
 
@@ -100,7 +100,7 @@ func (b *Baseline) checkpoint(t *lag.Measurement, left time.Duration) {
 	} else {
 		b.rested(t.Now.Add(-waited), t.Now)
 	}
-	b.Hours.add(t.Now, max(delay, waited), b.Owed)
+	b.Hours.add(t.Now, waited, max(delay, waited), b.Owed)
 	if b.Owed = min(b.Owed, left); left > b.Owed+alerts.TooLateMargin {
 		b.Owed = 0
 	}

@@ -26,6 +26,7 @@ const (
 	Unlearnt     Kind = iota
 	Checkpoints       // the usual time from one to the next
 	Pauses            // short ones that come at no fixed time
+	SlowHours         // every wait is long at this time of day
 	HeldBack          // every record waits about as long, as on a retry topic
 	Rhythmic          // rests come at a regular period
 	Daily             // a rest comes at this time of day
@@ -58,13 +59,16 @@ type wait struct {
 }
 
 // habit finds what excuses the longest wait.
-func (b *Baseline) habit(t *lag.Measurement, rules *alerts.Rules) Habit {
+func (b *Baseline) habit(t *lag.Measurement, rules *alerts.Rules, slowWait time.Duration) Habit {
 	began := t.Now.Add(-b.Stood)
 	w := wait{stopped: min(b.CheckpointAt, began), began: began}
 
 	anytime := longer(b.Cadence.habit(t.Reader.Flow.Cycle), pauses(b.Rests, t.Now))
 	if level := b.Hours.Level; level > 0 {
 		anytime = longer(anytime, expecting(HeldBack, level, max(alerts.LeastStall, level/alerts.LevelGraceParts)))
+	}
+	if float64(slowWait) > alerts.Alike*float64(b.Hours.Level) {
+		anytime = longer(anytime, expecting(SlowHours, slowWait, graceFor(slowWait)))
 	}
 	anytime = b.Cadence.floored(anytime, b.Watched)
 
@@ -141,6 +145,8 @@ func (h Habit) String() string {
 		return "checkpoints every " + wait
 	case Pauses:
 		return "its habit: pauses for up to " + wait + " at no fixed time"
+	case SlowHours:
+		return "its habit: usually waits " + wait + " at this hour"
 	case HeldBack:
 		return "its habit: always about " + wait + " late"
 	case MidRun:

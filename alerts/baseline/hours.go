@@ -18,6 +18,7 @@ const (
 type Hours struct {
 	// These are rings with one logarithmic byte for each hour, which is 0 where nothing was seen.
 	Delays []uint8 // the worst at a checkpoint
+	Waits  []uint8 // the shortest; nil until the group has had a long one
 	Rates  []uint8 // the mean
 	Latest int64   // the present hour, counted from 1970
 
@@ -31,8 +32,8 @@ type Hours struct {
 
 // hourly is what the other days say about the present hour.
 type hourly struct {
-	delay      time.Duration
-	rate, peak float64
+	delay, wait time.Duration
+	rate, peak  float64
 }
 
 func hourOf(at lag.Instant) int64 { return int64(at) / time.Hour.Milliseconds() }
@@ -71,7 +72,7 @@ func (h *Hours) worked(at lag.Instant) bool { return h.at(h.Delays, hourOf(at)) 
 func (h *Hours) turn(t *lag.Measurement) {
 	hour := hourOf(t.Now)
 	if int64(len(h.Delays)) != keptHours || int64(len(h.Rates)) != keptHours || hour < h.Latest-hoursInDay {
-		h.Delays, h.Rates, h.Latest = make([]uint8, keptHours), make([]uint8, keptHours), 0
+		h.Delays, h.Rates, h.Waits, h.Latest = make([]uint8, keptHours), make([]uint8, keptHours), nil, 0
 	}
 	if hour <= h.Latest {
 		return
@@ -84,7 +85,11 @@ func (h *Hours) turn(t *lag.Measurement) {
 	}
 	h.learnLevel()
 	for next := max(h.Latest+1, hour-keptHours); next <= hour; next++ {
-		h.Delays[next%keptHours], h.Rates[next%keptHours] = 0, 0
+		for _, ring := range [...][]uint8{h.Delays, h.Rates, h.Waits} {
+			if int64(len(ring)) == keptHours {
+				ring[next%keptHours] = 0
+			}
+		}
 	}
 	h.Latest = hour
 }
@@ -108,12 +113,20 @@ func (h *Hours) learnLevel() {
 	}
 }
 
-// add takes the delay that a checkpoint ended. owed is what a habitual rest explains.
-func (h *Hours) add(now lag.Instant, delay, owed time.Duration) {
-	worst := &h.Delays[hourOf(now)%keptHours]
+// add takes the wait and the delay that a checkpoint ended. owed is what a habitual rest explains.
+func (h *Hours) add(now lag.Instant, wait, delay, owed time.Duration) {
+	slot := hourOf(now) % keptHours
+	worst := &h.Delays[slot]
+	if int64(len(h.Waits)) != keptHours && wait >= alerts.RestFrom {
+		h.Waits = make([]uint8, keptHours)
+	}
+	if int64(len(h.Waits)) == keptHours {
+		if code := encode(wait.Seconds(), delaySteps); *worst == 0 || code < h.Waits[slot] {
+			h.Waits[slot] = code
+		}
+	}
 	*worst = max(*worst, encode(delay.Seconds(), delaySteps))
-	usual, _, _ := h.usual()
-	if float64(delay-alerts.LateMargin) <= alerts.Alike*float64(max(usual, owed)) {
+	if float64(delay-alerts.LateMargin) <= alerts.Alike*float64(max(h.usual().delay, owed)) {
 		h.LateSince = 0
 	} else if h.LateSince == 0 {
 		h.LateSince = now
@@ -121,7 +134,7 @@ func (h *Hours) add(now lag.Instant, delay, owed time.Duration) {
 }
 
 // usual goes by the hours before the present delay, so that trouble is not learnt while it lasts.
-func (h *Hours) usual() (delay time.Duration, rate, peak float64) {
+func (h *Hours) usual() hourly {
 	start := h.Latest
 	if h.LateSince != 0 {
 		start = hourOf(h.LateSince)
@@ -130,7 +143,9 @@ func (h *Hours) usual() (delay time.Duration, rate, peak float64) {
 		h.cachedForHour, h.cachedForStart = h.Latest, start
 		h.cached = h.recall(start)
 	}
-	return max(h.cached.delay, h.Level), h.cached.rate, h.cached.peak
+	usual := h.cached
+	usual.delay = max(usual.delay, h.Level)
+	return usual
 }
 
 func (h *Hours) recall(before int64) hourly {
@@ -175,5 +190,24 @@ func (h *Hours) recall(before int64) hourly {
 	}
 	short := atAnyHour(h.Delays, encode(alerts.LongestPause.Seconds(), delaySteps))
 	recurring := min(delayOf(short.second), alerts.MostRecurringDelay)
-	return hourly{delay: max(delayOf(atThisHour(h.Delays)), recurring), rate: rateOf(rate), peak: rateOf(peaks.second)}
+	return hourly{delay: max(delayOf(atThisHour(h.Delays)), recurring), wait: h.slowWait(before), rate: rateOf(rate), peak: rateOf(peaks.second)}
+}
+
+// slowWait is how long every wait took around this time, for hours on end, on two of the last seven days.
+// A sink that flushes by size or by time is that slow each night. An outage has prompt work on either side.
+func (h *Hours) slowWait(before int64) time.Duration {
+	var daily top[uint8]
+	for then := h.Latest - hoursInDay; h.Waits != nil && then >= h.Latest-7*hoursInDay; then -= hoursInDay {
+		var slowest, last uint8
+		for hour := then - alerts.SlowHoursAround; hour <= min(then+alerts.SlowHoursAround, before-1); hour++ {
+			if code := h.at(h.Waits, hour); code != 0 {
+				slowest, last = max(slowest, min(last, code)), code
+			}
+		}
+		daily.add(slowest)
+	}
+	if wait := delayOf(daily.second); wait >= alerts.RestFrom && wait <= alerts.SlowHoursAround*time.Hour {
+		return roundWait(wait)
+	}
+	return 0
 }

@@ -16,25 +16,37 @@ type Rhythm struct {
 func (r *Rhythm) learn(rests []Rest, worked time.Duration) {
 	rests = rests[max(0, len(rests)-alerts.KeptWaits-1):]
 	for i := len(rests) - 1; i > 0; i-- {
-		candidate := Rhythm{Period: rests[i].End.Since(rests[i-1].End), Rest: rests[i].length(), Job: shortRun(&rests[i-1], &rests[i])}
-		var lengths top[time.Duration]
-		var kept int
-		var periods time.Duration
-		for j := 1; j < len(rests); j++ {
-			if candidate.keptBy(&rests[j-1], &rests[j]) {
-				kept, periods = kept+1, periods+rests[j].End.Since(rests[j-1].End)
-				lengths.add(rests[j].length())
-			}
-		}
-		if kept >= alerts.SeenThrice-1 && 3*kept > 2*(len(rests)-1) {
-			*r = Rhythm{Period: periods / time.Duration(kept), Rest: roundWait(lengths.second), Job: candidate.Job}
+		if r.try(Rhythm{Period: rests[i].End.Since(rests[i-1].End), Rest: rests[i].length(), Job: shortRun(&rests[i-1], &rests[i])}, rests) {
 			return
 		}
 	}
-	// A job skips its turn when nothing was written, so only steady work disproves its rhythm.
-	if !r.Job || r.lapsed(worked) {
+	// On a quiet topic, a job may never have work at two turns in a row. Most keep to the hour.
+	if r.try(Rhythm{Period: time.Hour, Job: true}, rests) {
+		return
+	}
+	if !r.Job || r.lapsed(worked) { // only steady work disproves a job's rhythm
 		*r = Rhythm{}
 	}
+}
+
+// try takes on the candidate, with the figures of the rests that keep it, if enough do.
+func (r *Rhythm) try(candidate Rhythm, rests []Rest) bool {
+	var lengths top[time.Duration]
+	var kept, turns int
+	var spanned time.Duration
+	for i := 1; i < len(rests); i++ {
+		if n := candidate.turns(&rests[i-1], &rests[i]); n > 0 {
+			kept, turns, spanned = kept+1, turns+n, spanned+rests[i].End.Since(rests[i-1].End)
+			lengths.add(rests[i].length())
+		}
+	}
+	if kept < alerts.SeenThrice-1 || 3*kept <= 2*(len(rests)-1) {
+		return false
+	}
+	if *r = (Rhythm{Period: spanned / time.Duration(turns), Rest: roundWait(lengths.second), Job: candidate.Job}); turns > kept {
+		r.Rest = roundWait(r.Period) // the next record may come just after a run
+	}
+	return true
 }
 
 func shortRun(before, after *Rest) bool {
@@ -45,14 +57,26 @@ func (r *Rhythm) tolerance() time.Duration {
 	return min(r.Period/alerts.RhythmToleranceParts, alerts.ClockShift)
 }
 
-func (r *Rhythm) keptBy(before, rest *Rest) bool {
-	if (rest.End.Since(before.End) - r.Period).Abs() > r.tolerance() {
-		return false
+// turns is how many periods lie between the ends of two rests, or 0 if they do not keep the rhythm.
+func (r *Rhythm) turns(before, rest *Rest) int {
+	spacing, tolerance := rest.End.Since(before.End), r.tolerance()
+	near := func(a, b, tolerance time.Duration) bool { return (a - b).Abs() <= tolerance }
+	if !r.Job {
+		alike := r.Rest / alerts.RhythmToleranceParts
+		if near(spacing, r.Period, tolerance) && near(rest.length(), r.Rest, alike) && near(before.length(), r.Rest, alike) {
+			return 1
+		}
+		return 0
 	}
-	if r.Job {
-		return shortRun(before, rest)
+	// A job leaves no trace at a turn when nothing waits. Any time is near some turn, so those must be kept more closely.
+	whole := spacing.Round(r.Period)
+	if whole > r.Period {
+		tolerance /= 2
 	}
-	return (rest.length()-r.Rest).Abs() <= r.Rest/alerts.RhythmToleranceParts && (before.length()-r.Rest).Abs() <= r.Rest/alerts.RhythmToleranceParts
+	if r.Period == 0 || !shortRun(before, rest) || !near(spacing, whole, tolerance) || whole > r.Period && rest.length() > r.Period+tolerance {
+		return 0
+	}
+	return int(whole / r.Period)
 }
 
 func (r *Rhythm) lapsed(worked time.Duration) bool { return worked > 2*r.Period }

@@ -10,7 +10,6 @@ import (
 func retentionNear(s *Subject) alerts.Finding {
 	if s.Rules.Trends {
 		if f := atMost(s, alerts.RetentionNear, alerts.Page, alerts.LossNotice, s.timeToLoss); f.Level != alerts.OK {
-			f.Auto = true
 			return f
 		}
 	}

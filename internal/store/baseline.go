@@ -99,6 +99,7 @@ func (s *rhythm) link(l *link, w *baseline.Rhythm) {
 type hours struct {
 	Delays    []byte        `json:"delays,omitzero"`
 	Rates     []byte        `json:"rates,omitzero"`
+	Waits     []byte        `json:"waits,omitzero"`
 	Latest    int64         `json:"latest,omitzero"`
 	LateSince lag.Instant   `json:"late_since,omitzero"`
 	Level     time.Duration `json:"level,omitzero"`
@@ -107,6 +108,7 @@ type hours struct {
 func (s *hours) link(l *link, w *baseline.Hours) {
 	keep(l, &s.Delays, &w.Delays)
 	keep(l, &s.Rates, &w.Rates)
+	keep(l, &s.Waits, &w.Waits)
 	keep(l, &s.Latest, &w.Latest)
 	keep(l, &s.LateSince, &w.LateSince)
 	keep(l, &s.Level, &w.Level)

@@ -223,11 +223,13 @@ func (s *chart) linkRow(l *link, w *lag.Point) {
 type steps struct {
 	Least    int64         `json:"least,omitzero"`
 	Quickest time.Duration `json:"quickest,omitzero"`
+	Slowest  time.Duration `json:"slowest,omitzero"`
 	Evidence int           `json:"evidence,omitzero"`
 }
 
 func (s *steps) link(l *link, w *lag.Steps) {
 	keep(l, &s.Least, &w.Least)
 	keep(l, &s.Quickest, &w.Quickest)
+	keep(l, &s.Slowest, &w.Slowest)
 	keep(l, &s.Evidence, &w.Evidence)
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	metrics "github.com/prometheus/client_golang/prometheus"
@@ -84,5 +85,6 @@ func agedBaseline(random *rand.Rand, now lag.Instant) baseline.Baseline {
 	for range alerts.Remembered / time.Hour {
 		b.Hours.Delays, b.Hours.Rates = append(b.Hours.Delays, uint8(60+random.IntN(8))), append(b.Hours.Rates, uint8(100+random.IntN(8)))
 	}
+	b.Hours.Waits = slices.Clone(b.Hours.Delays)
 	return b
 }

@@ -32,6 +32,7 @@ type consumer struct {
 
 	commitEvery   time.Duration // 0 for every few seconds
 	commitRecords int64         // the commit moves only by this many or more
+	commitWithin  time.Duration // or when a partition has had no commit for this long, if it is set
 	trails        float64       // the share of a tick's reading that is not yet committed at the look
 	recommits     bool          // an offset that has not changed is committed again
 	commitsShort  bool          // it commits the last offset read, not the next one
@@ -71,6 +72,7 @@ func (r *Run) play(ends [][]int64, f *fault) *track {
 		t.commits[p][0], s.positions[p] = ends[p][0], float64(ends[p][0])
 	}
 	var scaler autoscaler
+	committed := make([]time.Duration, count)
 	var spellFrom, spellUntil int
 	seconds, heldTicks := r.tick.Seconds(), r.ticks(r.holdsBack)
 	for i := 1; i < length; i++ {
@@ -110,8 +112,8 @@ func (r *Run) play(ends [][]int64, f *fault) *track {
 				continue
 			}
 			offset := int64(math.Round(s.positions[p] - read*r.trails))
-			if r.commitRecords == 0 || offset >= t.commits[p][i]+r.commitRecords {
-				t.commits[p][i] = offset
+			if r.commitRecords == 0 || offset >= t.commits[p][i]+r.commitRecords || r.commitWithin > 0 && s.now-committed[p] >= r.commitWithin {
+				t.commits[p][i], committed[p] = offset, s.now
 			}
 		}
 	}

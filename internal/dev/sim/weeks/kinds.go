@@ -74,6 +74,13 @@ var kinds = map[string]kind{
 			mark(r, r.habit, at, at+length+5*minute, true)
 		})
 	}},
+	"flush-by-size-or-time": {faults: deaths, script: func(r *Run) {
+		r.evenTraffic(5, 500, 0.5)
+		r.commitRecords, r.commitWithin = int64(r.rate*r.span("fills", minute, 10*minute).Seconds()), r.span("rotates", 15*minute, hour)
+		from, length := r.span("night", 0, day), r.span("length", 6*hour, 12*hour)
+		r.daily(from, func(at time.Duration) { r.multiply(at, at+length, 0.02) })
+		r.wait, r.worstDelay, r.patience = r.commitWithin, r.commitWithin+5*minute, 2*r.commitWithin+hour
+	}},
 	"scale-to-zero": {faults: deaths, script: func(r *Run) {
 		r.scalesToZero()
 		for at := time.Duration(0); at < longest; at += r.spread(5*minute, 2*hour) {
@@ -121,6 +128,11 @@ var kinds = map[string]kind{
 	"cron-batch": {faults: batchFaults, script: func(r *Run) {
 		r.anyTraffic()
 		r.batches(oneOf(r, 20*minute, 30*minute, hour, hour, 2*hour))
+	}},
+	"quiet-batch": {faults: []string{"missed-run"}, script: func(r *Run) {
+		r.traffic(0.00003, 0.0005)
+		r.batches(oneOf(r, 30*minute, hour, hour, 2*hour, 4*hour))
+		r.patience = 2 * hour
 	}},
 	"long-batch": {faults: batchFaults, script: func(r *Run) { r.anyTraffic(); r.batches(oneOf(r, 3*hour, 4*hour, 6*hour, 8*hour)) }},
 	"odd-batch":  {faults: batchFaults, script: func(r *Run) { r.anyTraffic(); r.batches(r.between(25*minute, 7*hour)) }},
