@@ -70,7 +70,7 @@ func (b *Baseline) Observe(t *lag.Measurement, rules *alerts.Rules) Usual {
 
 	hour := b.Hours.usual()
 	u := Usual{Habit: b.habit(t, rules, hour.wait), Delay: hour.delay, WriteRate: hour.rate, PeakWriteRate: hour.peak, Owed: b.Owed, LastWait: b.Cadence.Last, Left: b.Left}
-	if u.Job = u.Kind >= Rhythmic && 2*b.Worked <= u.Wait; u.Job && b.Rhythm.Job {
+	if u.Job = b.Excused > 0 && 2*b.Worked <= u.Wait; u.Job && b.Rhythm.Job {
 		u.Owed = max(u.Owed, b.Rhythm.Period)
 	}
 	return u

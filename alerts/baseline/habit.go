@@ -63,17 +63,17 @@ func (b *Baseline) habit(t *lag.Measurement, rules *alerts.Rules, slowWait time.
 	began := t.Now.Add(-b.Stood)
 	w := wait{stopped: min(b.CheckpointAt, began), began: began}
 
+	timed := b.timed(t, rules, w)
+	b.Excused = timed.Page
 	anytime := longer(b.Cadence.habit(t.Reader.Flow.Cycle), pauses(b.Rests, t.Now))
 	if level := b.Hours.Level; level > 0 {
 		anytime = longer(anytime, expecting(HeldBack, level, max(alerts.LeastStall, level/alerts.LevelGraceParts)))
 	}
-	if float64(slowWait) > alerts.Alike*float64(b.Hours.Level) {
+	if float64(slowWait) > alerts.Alike*float64(max(b.Hours.Level, timed.Wait)) {
 		anytime = longer(anytime, expecting(SlowHours, slowWait, graceFor(slowWait)))
 	}
 	anytime = b.Cadence.floored(anytime, b.Watched)
 
-	timed := b.timed(t, rules, w)
-	b.Excused = timed.Page
 	if declared := timed.Kind >= RunsEvery; timed.Page > anytime.Page && b.midRun(t, declared) {
 		moved := b.CheckpointAt.Since(began) // partitions may be read in turn
 		if moved+anytime.Page < timed.Page {

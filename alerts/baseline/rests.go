@@ -48,7 +48,7 @@ func (r *Rest) beganWith(w wait, tolerance time.Duration) bool {
 
 // findTwins marks a new rest, and the earlier ones that it repeats.
 func (r *Rest) findTwins(earlier []Rest) {
-	tolerance := min(max(r.span()/alerts.RhythmToleranceParts, alerts.LateStart), alerts.ClockShift)
+	tolerance := closeness(r.span() / alerts.RhythmToleranceParts)
 	for i := range earlier {
 		for _, ago := range [...]time.Duration{day, week} {
 			w := wait{min(r.Stopped, r.Began).Add(-ago), max(r.Stopped, r.Began).Add(-ago)}
@@ -112,7 +112,7 @@ func (b *Baseline) byCalendar(kind Kind, period time.Duration, w wait) Habit {
 		var usual witness
 		agree := 0
 		for _, other := range witnesses {
-			if apart(other.end, r.End.Add(ago)) <= alerts.ClockShift {
+			if apart(other.end, r.End.Add(ago)) <= closeness(max(other.length, r.length())/2) {
 				if agree++; agree <= alerts.SeenTwice { // the newest show a change of the clocks first
 					usual = witness{max(usual.end, other.end), max(usual.length, other.length), max(usual.span, other.span)}
 				}
@@ -153,3 +153,8 @@ func (b *Baseline) restAt(w wait, period time.Duration) *Rest {
 }
 
 func apart(a, b lag.Instant) time.Duration { return max(a, b).Since(min(a, b)) }
+
+// closeness bounds how far apart two times of day may be and still be the same.
+func closeness(wanted time.Duration) time.Duration {
+	return min(max(wanted, alerts.LateStart), alerts.ClockShift)
+}

@@ -66,8 +66,10 @@ func TestNoHistoryOfOutagesDelaysAPage(t *testing.T) {
 				r.worstDelay = 40 * minute
 			}
 			r.finish(deaths)
-			if result := r.Grade(watch(t, r.Watch())); result.Faults != 1 || result.InTime != 1 {
-				t.Errorf("no page within 30 minutes: %v\n%s", r, result.Failures[max(0, len(result.Failures)-3):])
+			w, last := r.Watch(), ""
+			w.Changed = func(_ time.Time, _, detail string) { last = detail }
+			if result := r.Grade(watch(t, w)); result.Faults != 1 || result.InTime != 1 {
+				t.Errorf("no page within 30 minutes: %v\n%s\n%s", r, result.Failures[max(0, len(result.Failures)-3):], last)
 			}
 		})
 	}
