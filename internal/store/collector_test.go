@@ -116,6 +116,7 @@ func wantAbout(t *testing.T, what string, got, want time.Duration) {
 	}
 }
 
+// frozenPath names a file that watchAndSave wrote in that format. testdata keeps one of each for ever.
 func frozenPath(version int) string { return fmt.Sprintf("testdata/version%d.gz", version) }
 
 // readFile returns a state file, and the content of its one part.
@@ -135,7 +136,7 @@ func readFile(t testing.TB, path string) (file, lines []byte) {
 func TestEveryVersionRestoresClocksAndLearning(t *testing.T) {
 	fresh := tempPath(t)
 	watchAndSave(t, fresh)
-	for _, file := range []string{fresh, frozenPath(1)} {
+	for _, file := range []string{fresh, frozenPath(1), frozenPath(2)} {
 		groups := restart(t, file, time.Minute, 1)
 		for _, name := range []string{"stalled", "never-committed"} {
 			g := groups[name]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -139,6 +140,31 @@ func TestEveryWorkingFieldIsSaved(t *testing.T) {
 		}
 		if len(got) > len(want) || !maps.Equal(before.values(), want) {
 			t.Error("loading has invented values, or saving has changed some")
+		}
+	}
+}
+
+// A field that was renamed would be skipped on loading, and start again from 0. The file is a saved fullMemory.
+func TestNoFieldOfFormat2IsDropped(t *testing.T) {
+	frozen, err := os.ReadFile("testdata/fields2.jsonl")
+	must(t, err)
+	var saved bytes.Buffer
+	k := new(fakeKeeper)
+	must(t, Into(k)(bytes.NewReader(frozen)))
+	must(t, From(k)(&saved))
+
+	fields := func(lines []byte) map[string][]any {
+		values := map[string][]any{}
+		editFields(t, lines, func(path string, value any) any {
+			values[path] = append(values[path], value)
+			return value
+		})
+		return values
+	}
+	kept := fields(saved.Bytes())
+	for path, want := range fields(frozen) {
+		if !slices.Equal(kept[path], want) {
+			t.Errorf("%s is no longer read: keep it, or raise the version", path)
 		}
 	}
 }
