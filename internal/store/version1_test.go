@@ -100,7 +100,7 @@ func TestTheClocksOfTheReleaseRunOn(t *testing.T) {
 
 // editFields hands edit each number, flag and text in some lines of JSON, with its path. The names of topics are left out of paths.
 func editFields(t *testing.T, lines []byte, edit func(path string, value any) any) []byte {
-	topicName := regexp.MustCompile(`(topics|readers)\.[^.]+`)
+	topicName := regexp.MustCompile(`^(\.group\.topics|\.readers)\.[^.]+`)
 	var walk func(path string, value any) any
 	walk = func(path string, value any) any {
 		switch value := value.(type) {
