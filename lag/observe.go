@@ -64,7 +64,7 @@ func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committ
 	r.consumer, r.moves = consumer, r.Flow.begin(look, g, r.clocks, known)
 	r.moves.patience, r.moves.live, r.moves.trims = patience, g.Members > 0, isRepartition(topic)
 
-	startsAtLatest, jumped := consumer.startsAtLatest(g), m.observeResets(g, r, log)
+	startsAtLatest, jumped := consumer.startsAtLatest(g), m.observeResets(g, topic, r)
 	for i := range r.clocks {
 		clock, commit := &r.clocks[i], &r.commits[i]
 		if g.ignores(topic, i) {

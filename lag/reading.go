@@ -130,6 +130,9 @@ type GroupReading struct {
 	// source's own history shows, so that it need not be learnt by watching.
 	CommitPeriods map[string]time.Duration
 
+	// OutsideCommits has, by topic and partition, the latest commit that was made while the group had no members.
+	OutsideCommits map[string]map[int32]OutsideCommit
+
 	// ReportedLag has, by topic and partition, the lag that the broker reports for
 	// a share group, or Unknown. Where it is not nil, Commits holds start offsets,
 	// which trail the work done and are not shown as commits.
@@ -197,6 +200,12 @@ type Commit struct {
 	Advanced Instant // the offset has had this value since then or earlier
 	Fetched  bool    // it has a leader epoch, which a client takes from a record that it has read
 	Owner    *Owner  // nil when no member is known to hold the partition
+}
+
+// OutsideCommit is a commit that no member made, with the offset that it replaced.
+type OutsideCommit struct {
+	From, To int64
+	At       Instant // by the broker's clock
 }
 
 // Owner is the member that holds a partition.

@@ -19,6 +19,8 @@ const (
 	routineJumps = 4
 	// deliberateSkip is the most offsets that stepping over one bad record takes.
 	deliberateSkip = 2
+	// clockSkew is how far the broker's clock may be behind lagwatch's.
+	clockSkew = 5 * time.Minute
 	// autoCommitInterval is Kafka's default, by which a commit trails the consumer.
 	autoCommitInterval = 5 * time.Second
 )
@@ -55,17 +57,18 @@ type step struct {
 	from, firstWaiting int64
 	overtaken          bool // the last look saw the log start past the commit
 	toEnd, fetched     bool
+	outside            bool // the source saw an outsider make it; the step then ends where that left it
 }
 
 // steps is what all of a reader's commits did between two looks.
 type steps struct {
-	each                []step
-	forward, back, left int64
-	allToEnd, fetched   bool
+	each                       []step
+	forward, back, left        int64
+	allToEnd, fetched, outside bool
 }
 
 // stepsTaken must run before the clocks take in the commits.
-func (m *Meter) stepsTaken(r *Reader, log *Log) steps {
+func (m *Meter) stepsTaken(r *Reader, log *Log, outside map[int32]OutsideCommit) steps {
 	all := steps{each: m.steps[:0], allToEnd: true}
 	for i := range r.clocks {
 		c := &r.clocks[i]
@@ -81,6 +84,10 @@ func (m *Meter) stepsTaken(r *Reader, log *Log) steps {
 			s.firstWaiting = max(c.Commit, c.firstWaiting())
 		}
 		s.toEnd = float64(o.Lag()) <= r.Topic.Partitions[i].WrittenSince(r.began.Add(-autoCommitInterval))+1
+		if move := outside[s.partition]; move.At >= r.began.Add(-clockSkew) && max(move.From, s.from) < move.To && move.To <= o.Commit {
+			s.from, s.firstWaiting, s.Commit = max(s.from, move.From), max(s.firstWaiting, move.From), move.To
+			s.outside, all.outside = true, true
+		}
 		all.forward, all.back = Sum(all.forward, distance(s.from, o.Commit)), Sum(all.back, distance(o.Commit, s.from))
 		all.each, all.left = append(all.each, s), Sum(all.left, o.Lag())
 		all.allToEnd, all.fetched = all.allToEnd && s.toEnd, all.fetched || s.fetched
@@ -90,7 +97,7 @@ func (m *Meter) stepsTaken(r *Reader, log *Log) steps {
 }
 
 // observeResets returns how many offsets the commits went forward without reading.
-func (m *Meter) observeResets(g *GroupReading, r *Reader, log *Log) (jumped int64) {
+func (m *Meter) observeResets(g *GroupReading, topic string, r *Reader) (jumped int64) {
 	w, now, members := &r.Resets, m.look.Now, &m.Groups[g.Name].Membership
 	if w.Last != nil && now.Since(w.Last.At) > resetKept {
 		w.Last = nil
@@ -106,27 +113,11 @@ func (m *Meter) observeResets(g *GroupReading, r *Reader, log *Log) (jumped int6
 		w.Streak = 0
 	}
 
-	if all := m.stepsTaken(r, log); len(all.each) > 0 {
-		by, forwardToo := ByUnknown, false
-		if empty && w.noMemberCommitted(g, &all) {
-			by, forwardToo = ByOutsider, !w.routine(&all)
-		} else if r.moves.elapsed > 0 && !log.MayCompact {
-			forwardToo = w.tooFast(g, &all, now)
+	if all := m.stepsTaken(r, m.look.Logs[topic], g.OutsideCommits[topic]); len(all.each) > 0 {
+		jumps, by := m.jumpsAmong(g, topic, &all, empty)
+		for _, s := range jumps {
+			jumped = Sum(jumped, distance(s.from, s.Commit))
 		}
-		backToo := by == ByOutsider || float64(all.back) > maxMarkerGap+r.Topic.Total.WrittenSince(now.Add(-farBack*r.Flow.Cycle))
-		jumps := slices.DeleteFunc(all.each, func(s step) bool {
-			if s.Commit < s.from {
-				return !backToo
-			}
-			jumps := forwardToo || (by != ByOutsider && m.restartedAtEnd(g, r, &s))
-			if jumps {
-				jumped = Sum(jumped, s.Commit-s.from)
-			}
-			if jumps && by != ByOutsider && s.from < s.Start {
-				by = ByAutoReset
-			}
-			return !jumps
-		})
 		w.record(jumps, by, now)
 		if by == ByUnknown && r.moves.elapsed > 0 && all.forward > 0 {
 			w.learn(g, &all, jumped > 0, now)
@@ -143,6 +134,28 @@ func (m *Meter) observeResets(g *GroupReading, r *Reader, log *Log) (jumped int6
 	}
 	w.Empty, w.Generation = empty, g.Generation
 	return jumped
+}
+
+// jumpsAmong returns the steps that were not taken by reading. It uses up all.each.
+func (m *Meter) jumpsAmong(g *GroupReading, topic string, all *steps, empty bool) (jumps []step, by Mover) {
+	r, now := m.Groups[g.Name].Readers[topic], m.look.Now
+	if w := &r.Resets; all.outside || (empty && w.noMemberCommitted(g, all)) {
+		routine := w.routine(all)
+		return slices.DeleteFunc(all.each, func(s step) bool { return s.Commit > s.from && (routine || s.outside != all.outside) }), ByOutsider
+	}
+
+	tooFast := r.moves.elapsed > 0 && !m.look.Logs[topic].MayCompact && r.Resets.tooFast(g, all, now)
+	tooFar := all.back > maxMarkerGap && float64(all.back) > maxMarkerGap+r.Topic.Total.WrittenSince(now.Add(-farBack*r.Flow.Cycle))
+	jumps = slices.DeleteFunc(all.each, func(s step) bool {
+		if s.Commit < s.from {
+			return !tooFar
+		}
+		return !tooFast && !m.restartedAtEnd(g, r, &s)
+	})
+	if slices.ContainsFunc(jumps, func(s step) bool { return s.from < s.Start && s.from < s.Commit }) {
+		return jumps, ByAutoReset
+	}
+	return jumps, ByUnknown
 }
 
 // noMemberCommitted is for a group that has no members now. One may still have come and gone between two looks.
@@ -209,6 +222,7 @@ func (w *ResetWatch) learn(g *GroupReading, all *steps, jumped bool, now Instant
 	}
 }
 
+// record merges the jumps into the last reset. It passes over a step past one bad record.
 func (w *ResetWatch) record(jumps []step, by Mover, now Instant) {
 	var moves []Move
 	var size int64

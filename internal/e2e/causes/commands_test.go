@@ -173,6 +173,26 @@ func TestResetToLatestIsUndoneFromTheFile(t *testing.T) {
 	}
 }
 
+func TestResetAndRestartBetweenTwoLooks(t *testing.T) {
+	s := newScene(t, 1)
+	s.Write(s.topic, 0, 100)
+	options := testbed.MemberOptions{Group: s.group, Topics: []string{s.topic}, Commit: true}
+	before := s.Join(options)
+	l := s.serve()
+	l.Await(s.committed(100), testbed.Present(prefix+"last_commit_timestamp_seconds"))
+
+	l.Suspend()
+	s.Write(s.topic, 0, 50)
+	s.AwaitConsumed(before, 150)
+	before.Close()
+	s.Write(s.topic, 0, 1000)
+	s.Commit(s.group, s.topic, 0, 1150)
+	s.Write(s.topic, 0, 30)
+	s.AwaitConsumed(s.Join(options), 30)
+	l.Resume()
+	s.awaitTopic(l, alerts.CauseSkippedRecords, "1,000 records skipped.* partition 0 was at 150")
+}
+
 func TestRewindIsReplayingAndCanBeUndone(t *testing.T) {
 	s := newScene(t, 2)
 	s.Write(s.topic, 0, 25_000)

@@ -42,6 +42,7 @@ type commitIndex struct {
 	// One commit writes a record for each partition, and their keys differ only in
 	// the last four bytes. So the rest of the last key is kept, with what it led to.
 	lastKey   []byte
+	lastGroup *indexedGroup
 	lastTopic *indexedTopic // nil if it is filtered out
 }
 
@@ -53,7 +54,8 @@ type indexedGroup struct {
 	producers  []committer     // those whose transactions it has committed in, the latest last
 	lostCommit bool            // to a tombstone, since the last refresh
 
-	periods map[string]time.Duration // as last reported. Readings share it, so it is replaced and never changed
+	periods map[string]time.Duration               // as last reported. Readings share it, so it is replaced and never changed
+	outside map[string]map[int32]lag.OutsideCommit // the same
 }
 
 type indexedTopic struct {
@@ -63,6 +65,9 @@ type indexedTopic struct {
 	expires map[int32]int64 // only where the client chose its own retention, as old ones could
 	gaps    lag.Gaps
 	changed bool // since the last refresh
+
+	outside        map[int32]lag.OutsideCommit // the latest, by partition
+	outsideChanged bool
 }
 
 type indexedCommit struct {
@@ -154,8 +159,12 @@ func (x *commitIndex) applyCommit(partition int32, r *records.Record) error {
 	}
 	if prefix := r.Key[:keyOverhead+len(key.group)+len(key.topic)]; !bytes.Equal(prefix, x.lastKey) {
 		x.lastKey, x.lastTopic = append(x.lastKey[:0], prefix...), x.admitTopic(partition, key)
+		x.lastGroup = x.groups[key.group]
 	}
 	if x.lastTopic != nil {
+		if x.lastGroup.emptySince != 0 {
+			x.lastTopic.noteOutside(key.partition, entry)
+		}
 		x.lastTopic.commit(key.partition, entry, value.ExpireTimestamp)
 	}
 	return nil

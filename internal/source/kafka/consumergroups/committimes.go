@@ -70,7 +70,7 @@ func (f *commitReader) addTimes(groups []lag.GroupReading, known knownGroups, of
 			from, changed = timesSource{indexed, f.cursors[indexed.partition].current()}, indexed.refresh()
 			g.CommitPeriods, g.OffsetsExpire = indexed.periods, indexed.expiry(g, from.current, offsetsRetention)
 			if from.current && g.Type == typeClassic {
-				g.Generation = indexed.generation
+				g.Generation, g.OutsideCommits = indexed.generation, indexed.outsideCommits()
 			}
 		} else {
 			g.TimesPending = pending
