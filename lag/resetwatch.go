@@ -9,6 +9,8 @@ import (
 const (
 	// farFaster is by how much a jump must exceed what the group has been seen to read.
 	farFaster = 10
+	// limitCommits in a row must leave a backlog for their pace to be the limit. The first after a start are small.
+	limitCommits = 4
 	// undiminished is the share of a pace that it once kept up with, below which a group is sick, and not at its limit.
 	undiminished = 0.9
 	// farBack is how many cycles' writes a member's commit must go back. A rebalance explains less.
@@ -37,6 +39,7 @@ type ResetWatch struct {
 	// The group at the last look.
 	Empty      bool
 	Generation int32
+	Settled    bool // it had that generation at the look before, too
 
 	// How it reads.
 	Fetched bool    // its commits have a leader epoch, which Kafka's own tool leaves out
@@ -47,6 +50,7 @@ type ResetWatch struct {
 	Left    int64   // the backlog that its last commit left
 	Members int     // at that commit
 	Streak  int     // commits by the same members, up to steadyCommits, where it stays
+	Limited int     // commits in a row that left a backlog, up to limitCommits
 	Jumps   int     // outsiders' forward moves in a row
 }
 
@@ -132,7 +136,7 @@ func (m *Meter) observeResets(g *GroupReading, topic string, r *Reader) (jumped 
 	if empty || r.moves.elapsed == 0 {
 		w.Since = now
 	}
-	w.Empty, w.Generation = empty, g.Generation
+	w.Empty, w.Generation, w.Settled = empty, g.Generation, g.Generation == w.Generation || r.Flow.LookedAt == 0
 	return jumped
 }
 
@@ -160,7 +164,8 @@ func (m *Meter) jumpsAmong(g *GroupReading, topic string, all *steps, empty bool
 
 // noMemberCommitted is for a group that has no members now. One may still have come and gone between two looks.
 func (w *ResetWatch) noMemberCommitted(g *GroupReading, all *steps) bool {
-	if w.Empty && w.Generation > 0 && g.Generation > 0 {
+	// Members are read after commits, so the first look that finds none may lack their last commit.
+	if w.Empty && w.Generation > 0 && g.Generation > 0 && (w.Settled || g.Generation != w.Generation) {
 		return g.Generation == w.Generation
 	}
 	outOfCharacter := w.Streak == steadyCommits && all.forward/farFaster > w.Stride
@@ -188,7 +193,7 @@ func (w *ResetWatch) tooFast(g *GroupReading, all *steps, now Instant) bool {
 	if w.Members > 0 && g.Members > w.Members {
 		couldRead *= float64(g.Members) / float64(w.Members)
 	}
-	return all.allToEnd && w.Pace >= undiminished*w.KeptUp && float64(min(all.forward, w.Left)) > farFaster*couldRead
+	return all.allToEnd && w.Limited == limitCommits && w.Pace >= undiminished*w.KeptUp && float64(min(all.forward, w.Left)) > farFaster*couldRead
 }
 
 // restartedAtEnd tells auto.offset.reset=latest, which is Kafka's default, from earliest and a quick read.
@@ -211,6 +216,9 @@ func (w *ResetWatch) learn(g *GroupReading, all *steps, jumped bool, now Instant
 	keepsUp := all.left <= w.Left && all.left/2 <= all.forward
 	if w.Stride, w.Left, w.Members = max(w.Stride, all.forward), all.left, g.Members; jumped {
 		return
+	}
+	if w.Limited = min(w.Limited+1, limitCommits); all.left/2 <= all.forward {
+		w.Limited = 0
 	}
 	if g.Members > 0 {
 		w.Streak = min(w.Streak+1, steadyCommits)

@@ -16,6 +16,9 @@ func (m *Memory) Shift(step time.Duration) {
 		for _, r := range g.Readers {
 			ShiftInstants(r, step)
 			ShiftInstants(&r.began, step)
+			if last := r.Resets.Last; last != nil {
+				r.Resets.Last = &Reset{last.At.Add(step), last.By, last.Moves}
+			}
 			clocks := r.Clocks.Unpack(nil)
 			for i := range clocks {
 				ShiftInstants(&clocks[i], step)

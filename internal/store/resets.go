@@ -6,6 +6,7 @@ type resetWatch struct {
 	Last       *reset      `json:"last,omitzero"`
 	Empty      bool        `json:"empty,omitzero"`
 	Generation int32       `json:"generation,omitzero"`
+	Settled    bool        `json:"settled,omitzero"`
 	Fetched    bool        `json:"fetched,omitzero"`
 	Since      lag.Instant `json:"since,omitzero"`
 	Pace       float64     `json:"pace,omitzero"`
@@ -14,6 +15,7 @@ type resetWatch struct {
 	Left       int64       `json:"left,omitzero"`
 	Members    int         `json:"members,omitzero"`
 	Streak     int         `json:"streak,omitzero"`
+	Limited    int         `json:"limited,omitzero"`
 	Jumps      int         `json:"jumps,omitzero"`
 }
 
@@ -29,6 +31,7 @@ func (s *resetWatch) link(l *link, w *lag.ResetWatch) {
 	}
 	keep(l, &s.Empty, &w.Empty)
 	keep(l, &s.Generation, &w.Generation)
+	keep(l, &s.Settled, &w.Settled)
 	keep(l, &s.Fetched, &w.Fetched)
 	keep(l, &s.Since, &w.Since)
 	keep(l, &s.Pace, &w.Pace)
@@ -37,6 +40,7 @@ func (s *resetWatch) link(l *link, w *lag.ResetWatch) {
 	keep(l, &s.Left, &w.Left)
 	keep(l, &s.Members, &w.Members)
 	keep(l, &s.Streak, &w.Streak)
+	keep(l, &s.Limited, &w.Limited)
 	keep(l, &s.Jumps, &w.Jumps)
 }
 

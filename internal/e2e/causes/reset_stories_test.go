@@ -203,6 +203,17 @@ func TestWhatOnlyLooksLikeAReset(t *testing.T) {
 			s.run(time.Hour)
 			s.each(func(p *scriptedPartition) { p.pace = 1e9 })
 		},
+		"a last commit that shows only after its member has gone": func(s *script) {
+			s.run(time.Hour)
+			s.setMembers(0)
+			s.run(look)
+			s.each(func(p *scriptedPartition) { p.commit += 10 })
+		},
+		"a small first commit, and then the whole backlog": func(s *script) {
+			s.each(func(p *scriptedPartition) { p.end, p.pace = 100_000, 1 })
+			s.run(2 * look)
+			s.each(func(p *scriptedPartition) { p.pace = 1e9 })
+		},
 		"an operator who steps over one record": func(s *script) {
 			s.run(time.Hour)
 			s.setMembers(0)

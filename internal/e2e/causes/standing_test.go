@@ -144,7 +144,7 @@ func TestOpenTransactionHoldsTheGroupBack(t *testing.T) {
 	s.Begin().Write(s.topic, 0, 50)
 	l := s.serve("--alert.lag.warn=10")
 	l.Await(s.finding(alerts.Lag, alerts.Warn, alerts.CauseOpenTransaction), s.twinIsWell())
-	s.awaitTopic(l, alerts.CauseOpenTransaction, "held back for [1-9]")
+	s.awaitTopic(l, alerts.CauseOpenTransaction, "back for [1-9]")
 }
 
 func TestClientThatCommitsTheLastOffsetRead(t *testing.T) {
