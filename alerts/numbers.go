@@ -168,6 +168,8 @@ const (
 const (
 	// ResumeWithin is how long a group gets, beyond its usual wait, to reconnect and rebalance once a shared cause has ended.
 	ResumeWithin = 2 * time.Minute
+	// FaultShowsWithin is how long commits may hang on a dead replica before it leaves the in-sync set: 45 seconds, and a look.
+	FaultShowsWithin = 75 * time.Second
 
 	// A surge begins at SurgeFrom times the usual rate of writing, which no day's ups and downs reach within the hour, and ends below SurgeUntil.
 	SurgeFrom, SurgeUntil = 3, 2

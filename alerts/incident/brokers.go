@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/words"
@@ -92,7 +93,12 @@ func (t *Tracker) brokerFault(g *Group) explanation {
 	}
 	own := g.hasOwnCause() || t.crashed(g) || t.refusal(g.now) == nil && t.stuck(g)
 	if g.Cause == nil && g.WasLate {
-		own = own || g.hasAlert((*Alert).ownLateness) || g.hasReader(func(r Reader) bool { return r.StandingSince != 0 })
+		var allowance time.Duration
+		if t.refusal(g.now) != nil {
+			allowance = alerts.FaultShowsWithin
+		}
+		own = own || g.hasAlert(func(a *Alert) bool { return a.ownLateness() && a.WarnHeld >= allowance }) ||
+			g.hasReader(func(r Reader) bool { return r.StandingSince != 0 && t.look.Now.Since(r.StandingSince) >= allowance })
 	}
 	return explanation{t.outage(g.fault), own}
 }

@@ -88,7 +88,7 @@ func (r *Reader) madeUp() bool { return r.PartitionCount() == 0 }
 func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration, learning bool) {
 	before := tr.Alerts // which published incidents share
 	if len(before) == 0 {
-		tr.WorstDelay = lag.Unknown
+		tr.Level, tr.WorstDelay = alerts.OK, lag.Unknown
 	}
 	tr.Alerts = slices.Clone(before)
 	for _, f := range r.Findings {
@@ -102,17 +102,17 @@ func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration, lear
 		// An alert that has been sent as the group's own stays so, at that level.
 		a.Shared = shared != nil && follows(a.Signal) && (a.Shared || a.Firing < a.Found)
 		if r.Complete() || a.Found >= a.Firing {
-			a.decide(r.Rules, tr.said(a), learning)
+			a.decide(r.Rules, tr.said(a, r), learning)
 		}
 	}
 	for i := range tr.Alerts { // an alert that has just ended may have spoken for one before it, or the reverse
 		if a := &tr.Alerts[i]; a.Found >= a.Firing {
-			a.decide(r.Rules, tr.said(a), learning)
+			a.decide(r.Rules, tr.said(a, r), learning)
 		}
 	}
 	tr.limit(r.Limits.Ceiling)
 
-	tr.Routing, tr.WorstDelay = r.Routing, max(tr.WorstDelay, r.Delay, r.MaxOverdue)
+	tr.Routing, tr.Level, tr.WorstDelay = r.Routing, max(tr.Level, tr.Firing()), max(tr.WorstDelay, r.Delay, r.MaxOverdue)
 	alike := func(a, b Alert) bool {
 		return a.Signal == b.Signal && a.Found == b.Found && a.Firing == b.Firing && a.Held == b.Held
 	}
@@ -125,7 +125,10 @@ func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration, lear
 
 // said is the level at which another alert already says that the group is late. One at a learnt
 // threshold adds nothing to that; a number that the user set always has its own alert.
-func (tr *Trouble) said(a *Alert) (level alerts.Level) {
+func (tr *Trouble) said(a *Alert, r *Reader) (level alerts.Level) {
+	if tr.Level == alerts.Page && r.Trend == alerts.CatchingUp && aboutLateness(a.Signal) {
+		level = alerts.Warn // no warning follows a page on the way to recovery
+	}
 	for i := range tr.Alerts {
 		if other := &tr.Alerts[i]; a.Auto && other != a && aboutLateness(a.Signal) && aboutLateness(other.Signal) {
 			level = max(level, other.Firing)

@@ -80,6 +80,17 @@ func TestAPageIsHeldUntilTheGroupHasRecovered(t *testing.T) {
 	want(t, "in the history", fmt.Sprint(in.State, " ", in.Level, " ", in.Cause, " ", in.Groups[0].WorstDelay.Round(5*minute)), "closed page stopped 40m0s")
 }
 
+func TestNoWarningFollowsAPageWhileTheBacklogDrains(t *testing.T) {
+	w := newWorld(t, "g").learn()
+	w.configure(func(p *alerts.Policy) {
+		*p = alerts.Policy{Defaults: alerts.Thresholds{Lag: alerts.Threshold[int64]{Warn: 1000, Page: 20_000}}}
+	})
+	w.groups["g"].crash()
+	w.run(time.Hour).wantPages("g lag")
+	w.groups["g"].restart()
+	w.wantQuietEnd(70 * minute)
+}
+
 func TestAChangeOfSignalOrARelapseIsTheSameIncident(t *testing.T) {
 	w := paging(t)
 	g := w.groups["g"]

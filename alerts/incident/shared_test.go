@@ -142,6 +142,16 @@ func TestGroupsThatALostCoordinatorHidesAreInItsIncident(t *testing.T) {
 	w.wantPages("broker:1", "broker:1 pay")
 }
 
+func TestCommitsThatHangJustBeforeTheirRefusalShowsAreItsFault(t *testing.T) {
+	w := newWorld(t, "pay-0", "pay-1")
+	w.configure(func(p *alerts.Policy) { p.Defaults.Checkpoint.Warn = 2 * interval })
+	for _, g := range w.learn().groups {
+		g.pace = 0
+	}
+	w.run(minute).offsets.missing = []int32{2}
+	w.run(45*minute).wantPages("broker:2", "broker:2 pay")
+}
+
 func TestARollingRestartPagesNobody(t *testing.T) {
 	w := newWorld(t, teams(3, "pay")...).learn()
 	for broker := range int32(brokers) { // with no pause between them, and a minimum that each one breaks
