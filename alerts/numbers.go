@@ -7,13 +7,15 @@ import "time"
 // Has work stood too long?
 const (
 	// LeastStall is the shortest wait that pages at auto, so that no deployment does. LeastStallWarning is the shortest that warns.
-	LeastStall, LeastStallWarning = 5 * time.Minute, 3 * time.Minute
+	LeastStall        = 5 * time.Minute
+	LeastStallWarning = 3 * time.Minute
 	// MissedCheckpoint is how many usual waits may pass beyond the usual one. It tolerates one missed checkpoint, and not two.
 	MissedCheckpoint = 1.5
 	// ClockShift is the most that may pass beyond a usual wait: an hour for a change of the clocks, and a late start.
 	ClockShift = 80 * time.Minute
 	// DeclaredGraceParts lets a wait exceed runs_every by a tenth, and LevelGraceParts does the same for a constant delay.
-	DeclaredGraceParts, LevelGraceParts = 10, 10
+	DeclaredGraceParts = 10
+	LevelGraceParts    = 10
 	// LateStart is how long after its scheduled start a job may still have no member.
 	LateStart = 15 * time.Minute
 	// TrustedAfter is how long a group is watched before its threshold tightens, since quick commits may be one run of a job.
@@ -27,7 +29,8 @@ const (
 	// LateFactor is how many usual delays are still usual, since no two days are the same.
 	LateFactor = 1.5
 	// LateMargin beyond that warns, and TooLateMargin pages. Within LateMargin of the usual delay, a group has recovered.
-	LateMargin, TooLateMargin = 5 * time.Minute, 15 * time.Minute
+	LateMargin    = 5 * time.Minute
+	TooLateMargin = 15 * time.Minute
 	// LongestDrain is the longest drain time that counts as catching up.
 	LongestDrain = 12 * time.Hour
 )
@@ -37,13 +40,16 @@ const (
 	// Remembered is long enough to have seen each weekday twice.
 	Remembered = 15 * 24 * time.Hour
 	// SeenTwice makes a habit of what the calendar explains. What it does not must be SeenThrice.
-	SeenTwice, SeenThrice = 2, 3
+	SeenTwice  = 2
+	SeenThrice = 3
 	// KeptWaits is how many of the latest waits show the cadence or the rhythm. KeptRests bounds the memory for long ones.
-	KeptWaits, KeptRests = 8, 32
+	KeptWaits = 8
+	KeptRests = 32
 	// RestFrom is the shortest wait that needs explaining.
 	RestFrom = LeastStall
 	// LongestCadence and LongestPause bound what is tolerated at any time, so that a stall pages within 30 minutes.
-	LongestCadence, LongestPause = 10 * time.Minute, 25 * time.Minute
+	LongestCadence = 10 * time.Minute
+	LongestPause   = 25 * time.Minute
 	// MostRecurringDelay bounds the delay that is usual at any time, so that a crawl pages within 30 minutes.
 	MostRecurringDelay = 6 * time.Minute
 	// RhythmToleranceParts lets the turns of a rhythm differ by a fifth.
@@ -73,13 +79,15 @@ const (
 // The signals that have no setting.
 const (
 	// ExpiryNotice is the warning before the broker drops the commits of a group that has stood for StoppedAfter.
-	ExpiryNotice, StoppedAfter = 24 * time.Hour, time.Hour
+	ExpiryNotice = 24 * time.Hour
+	StoppedAfter = time.Hour
 	// TransactionStuckFrom is past the 15 minutes after which brokers abort one, by default.
 	TransactionStuckFrom = 20 * time.Minute
 	// TransactionPagesFrom is as long as any other stall may last before it pages.
 	TransactionPagesFrom = 30 * time.Minute
 	// LossNotice is the page's lead on retention. A delay under RacePause is a deployment, and no race with it.
-	LossNotice, RacePause = 20 * time.Minute, 4 * time.Minute
+	LossNotice = 20 * time.Minute
+	RacePause  = 4 * time.Minute
 	// HeadroomParts warns at a fifth of retention.ms, so that a healthy reader of a short retention raises nothing.
 	HeadroomParts = 5
 	// StormFrom is how many rebalances within lag.RebalanceWindow make a storm.
@@ -117,9 +125,11 @@ const (
 	DrainWithin = 30 * time.Minute
 
 	// StretchCycles and StretchCommits are the least that a pace is timed over, so that the timing of one commit matters little.
-	StretchCycles, StretchCommits = 3, 2
+	StretchCycles  = 3
+	StretchCommits = 2
 	// GroundCycles and GroundRecords are how much a delay must change in that time. Less may be jitter, or the gaps between records.
-	GroundCycles, GroundRecords = 2, 10
+	GroundCycles  = 2
+	GroundRecords = 10
 	// SampledDelayError is by what share of itself a delay may be off where no record was read.
 	SampledDelayError = 0.1
 	// PaceTolerance is by what share two paces may differ and still be the same.
@@ -172,12 +182,13 @@ const (
 	FaultShowsWithin = 75 * time.Second
 
 	// A surge begins at SurgeFrom times the usual rate of writing, which no day's ups and downs reach within the hour, and ends below SurgeUntil.
-	SurgeFrom, SurgeUntil = 3, 2
-	LeastSurge            = 100             // waiting records; on a quiet topic, a handful is many times the usual
-	RateBeforeOver        = time.Hour       // with no history, this stands in for the usual
-	IdleFrom              = 5 * time.Minute // of watching, before a topic that was not written counts as idle
-	FairShare             = 0.25            // of an even share of a surge, which most partitions must get
-	UsualPaceFrom         = 0.8             // of its usual pace, from which a group reads no slower than usual
+	SurgeFrom      = 3
+	SurgeUntil     = 2
+	LeastSurge     = 100             // waiting records; on a quiet topic, a handful is many times the usual
+	RateBeforeOver = time.Hour       // with no history, this stands in for the usual
+	IdleFrom       = 5 * time.Minute // of watching, before a topic that was not written counts as idle
+	FairShare      = 0.25            // of an even share of a surge, which most partitions must get
+	UsualPaceFrom  = 0.8             // of its usual pace, from which a group reads no slower than usual
 
 	// Groups have stalled together if TogetherFrom of them stop within TogetherWithin. Two may well be chance.
 	TogetherFrom   = 3

@@ -111,7 +111,7 @@ func (b *Rulebook) Rules(group, topic string) *Rules {
 	if g.onAnyTopic != nil {
 		return g.onAnyTopic
 	}
-	return new(g.Policy.Rules(b.cluster, group, topic))
+	return new(g.Rules(b.cluster, group, topic))
 }
 
 // Ceiling is that of the group's Rules. Without a topic, it is about an expected

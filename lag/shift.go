@@ -40,8 +40,8 @@ func shift(v reflect.Value, step time.Duration) {
 	case v.Type() == reflect.TypeFor[Instant]() && v.Int() != 0:
 		v.SetInt(v.Int() + step.Milliseconds())
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			shift(v.Field(i), step)
+		for _, field := range v.Fields() {
+			shift(field, step)
 		}
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
 		for i := range v.Len() {

@@ -33,12 +33,12 @@ func (everySample) step() time.Duration { return 0 }
 // plan has the samples counted, which costs far less than reading them.
 func (s everySample) plan(ctx context.Context, e *exporter, from, to time.Time) ([]metric, census, error) {
 	count := fmt.Sprintf("sum(count_over_time(%%s[%dms]))", to.Sub(from).Milliseconds())
-	query := countEach(e.metrics(), s.selector, count)
+	queries := []string{countEach(e.metrics(), s.selector, count)}
 	for _, m := range e.spares() {
-		query += fmt.Sprintf(` or label_replace(count(%s{%s} unless ignoring(%s) %s{%[2]s}),"metric",%[5]q,"","")`,
-			m.name, s.selector, e.partition, e.partitions[0].name, alone(m))
+		queries = append(queries, fmt.Sprintf(`label_replace(count(%s{%s} unless ignoring(%s) %s{%[2]s}),"metric",%[5]q,"","")`,
+			m.name, s.selector, e.partition, e.partitions[0].name, alone(m)))
 	}
-	results, err := s.instant(ctx, query, to)
+	results, err := s.instant(ctx, strings.Join(queries, " or "), to)
 	counts := census{}
 	for _, r := range results {
 		for _, count := range r.samples {

@@ -137,7 +137,7 @@ func (cache *producerCache) due(c *Cluster, b *Broker, onlyCycle bool) []partiti
 		}
 	}
 	slices.SortFunc(written, func(a, b partitionKey) int { return cache.partitions[a].at.Compare(cache.partitions[b].at) })
-	due := append(held, written...)
+	due := slices.Concat(held, written)
 	if onlyCycle {
 		return due
 	}
