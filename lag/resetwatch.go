@@ -164,6 +164,10 @@ func (m *Meter) jumpsAmong(g *GroupReading, topic string, all *steps, empty bool
 
 // noMemberCommitted is for a group that has no members now. One may still have come and gone between two looks.
 func (w *ResetWatch) noMemberCommitted(g *GroupReading, all *steps) bool {
+	// A member's last commit shows only once it is replicated, which a broker's fault can put off for any time.
+	if all.fetched && all.back == 0 && all.forward <= w.Stride {
+		return false
+	}
 	// Members are read after commits, so the first look that finds none may lack their last commit.
 	if w.Empty && w.Generation > 0 && g.Generation > 0 && (w.Settled || g.Generation != w.Generation) {
 		return g.Generation == w.Generation

@@ -243,3 +243,13 @@ func TestMovesThatKeepComingFromOutsideAreTheGroupsWay(t *testing.T) {
 	}
 	s.wantSkipped(alerts.OK, 0, 0)
 }
+
+func TestALastCommitThatShowsLongAfterItsMemberLeftIsNoReset(t *testing.T) {
+	s := newScript(t, 3, 1, 2, 100)
+	s.run(10 * time.Minute)
+	s.setMembers(0)
+	s.run(5 * time.Minute)
+	s.each(func(p *scriptedPartition) { p.commit += 2 })
+	s.run(time.Minute)
+	s.wantSkipped(alerts.OK, 0, 0)
+}
