@@ -39,7 +39,7 @@ func TestAConsumerThatStopsCommittingWarnsPagesAndResolves(t *testing.T) {
 	addr := kafka.Get(t).Addr()
 	consumers := stageConsumers(t, addr)
 	flags := []string{"--kafka.server=" + addr, "--config.file=" + writeConfig(t, config), "--group.exclude=^(blind|restarts|payments|search|unlisted)-",
-		"--alert.checkpoint.warn=8s", "--alert.checkpoint.page=24s", "--alert.lag-seconds.page=2h"}
+		"--alert.checkpoint.warn=8s", "--alert.checkpoint.page=24s", "--alert.lag.page=1000000", "--alert.lag-seconds.page=2h"}
 	serve := func(more ...string) string {
 		l := testbed.Serve(t, slices.Concat(flags, more, []string{"--alert.for=2s", "--collect.interval=1s", "--collect.timeout=20s"})...)
 		l.Await(testbed.Is(0, "kafka_consumergroup_waiting_records", "consumergroup", "markers"))
