@@ -17,6 +17,7 @@ import (
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
 	replaying "github.com/lagwatch/lagwatch/internal/cli/replay"
+	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
 
 // BenchmarkWarmStartOf2000Groups learns 15 days of kafka_exporter's sums from a real Prometheus. One group in five is a job.
@@ -41,13 +42,21 @@ func BenchmarkWarmStartOf2000Groups(b *testing.B) {
 	source := replaying.Source{Prometheus: config.Prometheus{URL: url}, Named: func(string) config.Cluster {
 		return config.Cluster{Settings: new(world).settings(15*time.Second, collector.Automatic)}
 	}}
+	serverSeconds := func() float64 {
+		metrics, err := testbed.Scrape(b.Context(), url+"/metrics")
+		if err != nil {
+			b.Fatal(err)
+		}
+		return metrics.Sum("process_cpu_seconds_total")
+	}
 	for b.Loop() {
-		before := cpuSeconds()
+		before, serverBefore := cpuSeconds(), serverSeconds()
 		lessons, err := replaying.Learn(b.Context(), source, now)
 		if err != nil || len(lessons.Clusters) != 1 || lessons.Clusters[0].Measured() != benchGroups {
 			b.Fatal(err, lessons.History)
 		}
 		b.ReportMetric(cpuSeconds()-before, "CPU-s")
+		b.ReportMetric(serverSeconds()-serverBefore, "Prometheus-CPU-s")
 	}
 }
 
