@@ -66,7 +66,7 @@ var rangeOfQuery = regexp.MustCompile(`\[(\d+)ms]`)
 // serveHistory counts or gives the raw samples of kafka_exporter's commits and ends, whichever the query names.
 func serveHistory(w http.ResponseWriter, r *http.Request) {
 	query := r.FormValue("query")
-	if strings.HasSuffix(r.URL.Path, "_range") { // nothing comes before the week
+	if strings.Contains(query, "last_over_time") { // nothing comes before the week
 		_, _ = fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
 		return
 	}

@@ -236,16 +236,16 @@ func TestOrdinaryInput(t *testing.T) {
 			case n == 1:
 				w.Header().Set("Retry-After", "1")
 				w.WriteHeader(http.StatusTooManyRequests)
-			case n == 6:
+			case n == 70: // these come after the survey of the days before
 				w.WriteHeader(http.StatusServiceUnavailable)
-			case n == 15:
+			case n == 78:
 				_, _ = fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]},"warnings":["a store is down"]}`)
 			default:
 				httputil.NewSingleHostReverseProxy(behind).ServeHTTP(w, r)
 			}
 		}))
 		defer flaky.Close()
-		if got, want := run(t, flaky.URL, job("members go")), run(t, prometheus, job("members go")); got.Stdout != want.Stdout || got.Code != 0 {
+		if got, want := run(t, flaky.URL, job("members go")), run(t, prometheus, job("members go")); got.Stdout != want.Stdout || got.Code != 0 || requests.Load() < 78 {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	})

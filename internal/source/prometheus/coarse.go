@@ -45,15 +45,19 @@ func coarseParts(ctx context.Context, c *client, selector string, from, to time.
 // survey counts the series of a range, and chooses how finely they can be read.
 func survey(ctx context.Context, c *client, selector string, from, to time.Time) (*coarse, error) {
 	s := &coarse{client: c, selector: selector, choose: (*exporter).finest, series: map[string][]sample{}}
-	first := to.Add(-to.Sub(from).Truncate(surveyStep))
+	var metrics []metric
 	for _, e := range exporters {
-		query := countEach(slices.Concat(e.partitions, e.sums, e.counters), selector, "count(last_over_time(%s[15m]))")
-		results, err := c.stepped(ctx, query, first, to, surveyStep)
+		metrics = slices.Concat(metrics, e.partitions, e.sums, e.counters)
+	}
+	// For a range query, however long its step, Prometheus would decode every sample.
+	query := countEach(metrics, selector, "count(last_over_time(%s[15m]))")
+	for at := to; !at.Before(from); at = at.Add(-surveyStep) {
+		results, err := c.instant(ctx, query, at)
 		if err != nil {
 			return nil, err
 		}
 		for _, r := range results {
-			s.series[r.metric()] = r.samples
+			s.series[r.metric()] = append(s.series[r.metric()], r.samples...)
 		}
 	}
 	if s.every = s.shortestStep(from, to); s.every > longestByPartition {
