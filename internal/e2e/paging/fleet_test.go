@@ -58,7 +58,7 @@ type fleet struct {
 }
 
 // startFleet creates the topic with these brokers for each partition.
-func startFleet(t *testing.T, k *testbed.Kafka, topic string, brokers [fleetPartitions][]int32, flags ...string) *fleet {
+func startFleet(t *testing.T, k *testbed.Kafka, topic string, brokers [fleetPartitions][]int32, speedup int, flags ...string) *fleet {
 	f := &fleet{stage: testbed.NewStage(t, k.Addr()), topic: topic, loner: "search-" + topic + "-loner"}
 	f.writes.Store(usualWrites)
 	f.pace.Store(usualPace)
@@ -87,7 +87,7 @@ func startFleet(t *testing.T, k *testbed.Kafka, topic string, brokers [fleetPart
 		flags = append(flags, "--kafka.server="+addr)
 	}
 	f.replicas = []*testbed.Lagwatch{testbed.Serve(t, flags...), testbed.Serve(t, flags...)}
-	f.pager = startPagerWith(t, stack.Options{Targets: []string{f.replicas[0].Addr, f.replicas[1].Addr}, Routes: "alertmanager-teams.yml", Speedup: 15})
+	f.pager = startPagerWith(t, stack.Options{Targets: []string{f.replicas[0].Addr, f.replicas[1].Addr}, Routes: "alertmanager-teams.yml", Speedup: speedup})
 	awaitValue(t, f.Stack, 2, "count(lagwatch_watched_seconds >= 60)") // long enough to know the usual rates
 	return f
 }

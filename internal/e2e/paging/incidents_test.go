@@ -77,7 +77,7 @@ func TestOneCauseIsOnePageForEachTeam(t *testing.T) {
 		t.Run(c.cause, func(t *testing.T) {
 			t.Parallel()
 			k := startThreeBrokers(t, c.minISR)
-			f := startFleet(t, k, c.cause, c.brokers, c.flags...)
+			f := startFleet(t, k, c.cause, c.brokers, 15, c.flags...)
 			receivers := map[string]string{} // by team
 			for _, team := range teams {
 				receivers[team] = team + "-page"
@@ -121,7 +121,8 @@ func TestARollingRestartOfTheBrokersPagesNobody(t *testing.T) {
 	skipUnlessHeavy(t, "runs three brokers for minutes")
 	t.Parallel()
 	k := startThreeBrokers(t, "2")
-	f := startFleet(t, k, "rolled", everywhere)
+	// The rules keep their own waits, which are what outlasts a coordinator's move.
+	f := startFleet(t, k, "rolled", everywhere, 1)
 	for _, node := range k.Nodes {
 		node.Stop()
 		must(t, node.Start(t.Context()))
