@@ -51,7 +51,7 @@ func TestMovedOn(t *testing.T) {
 		member := s.Join(testbed.MemberOptions{Group: s.name, Topics: []string{current}})
 		movedOn := []testbed.Want{
 			is(90, "lag", "topic", s.name), is(10_000, "lag_threshold", "topic", s.name), is(1, "max_alert_level", "topic", s.name),
-			is(100_000, "lag_threshold", "topic", current, "level", "page"),
+			is(1800, "checkpoint_overdue_threshold_seconds", "topic", current, "level", "page"),
 		}
 		l := s.serve()
 		l.Await(movedOn...)

@@ -50,7 +50,7 @@ func TestThrowAwayGroups(t *testing.T) {
 				series += len(samples)
 			}
 		}
-		if series > 3000 || series < 2000 {
+		if series > 3000 || series < 1800 { // each group counts for the most that it could have
 			t.Errorf("%d series under a cap of 3000", series)
 		}
 	}

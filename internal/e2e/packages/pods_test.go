@@ -2,6 +2,7 @@ package packages_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -136,7 +137,13 @@ extraVolumes: [{name: spark, emptyDir: {}}]
 extraVolumeMounts: [{name: spark, mountPath: /var/lib/spark, readOnly: true}]
 args: [--spark.checkpoints=/var/lib/spark]
 `, kafka.Get(t).Addr()))
-	m.startPod(t, m.only(t, 1, "Deployment")[0]).await(t, testbed.Is(1, "lagwatch_feature_available", "feature", "spark_checkpoints"))
+	pod := m.startPod(t, m.only(t, 1, "Deployment")[0])
+	testbed.Eventually(t, func() error {
+		if !strings.Contains(pod.Log(), "/var/lib/spark: it holds no checkpoint directory") {
+			return errors.New("lagwatch has not listed the mounted folder")
+		}
+		return nil
+	})
 }
 
 func TestChartShardsCoverEachGroupOnce(t *testing.T) {
