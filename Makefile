@@ -15,7 +15,7 @@ build:
 demo:
 	@$(run-command)
 
-# Every test, after installing what they need. ARGS go to `go test`; RACE=1 turns on the race detector.
+# Every test, after installing what they need. ARGS go to `go test`; RACE=1 adds repeats, and runs under the race detector.
 test:
 	scripts/setup test
 	RACE=$(RACE) scripts/test $(ARGS)
@@ -30,7 +30,7 @@ heavy-packages = $(sort $(dir $(shell grep -rl --include='*_test.go' LAGWATCH_HE
 
 lint:
 	scripts/setup lint
-	RACE=$(RACE) scripts/lint
+	scripts/lint
 
 # The demo's consumers on real Kafka, with Prometheus and Alertmanager.
 stack:
