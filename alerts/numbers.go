@@ -51,7 +51,7 @@ const (
 	LongestCadence = 10 * time.Minute
 	LongestPause   = 25 * time.Minute
 	// MostRecurringDelay bounds the delay that is usual at any time, so that a crawl pages within 30 minutes.
-	MostRecurringDelay = 6 * time.Minute
+	MostRecurringDelay = 4 * time.Minute
 	// RhythmToleranceParts lets the turns of a rhythm differ by a fifth.
 	RhythmToleranceParts = 5
 	// Alike is by what factor two delays may differ and still be the same.

@@ -48,7 +48,7 @@ type Reader struct {
 	Chart      Chart
 	Resets     ResetWatch
 
-	began    Instant   // of the last look that read its commits; 0 after a restart
+	began    Instant   // of the last look that read its commits; 0 at the start
 	consumer *Consumer // as of that look
 
 	// These belong to the look under way.

@@ -61,6 +61,9 @@ func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committ
 			r.clocks[i].forgetRecords()
 		}
 	}
+	if r.began == 0 && look.follows(r.Flow.LookedAt) {
+		r.began = r.Flow.LookedAt // a quick restart misses nothing
+	}
 	r.consumer, r.moves = consumer, r.Flow.begin(look, g, r.clocks, known)
 	r.moves.patience, r.moves.live, r.moves.trims = patience, g.Members > 0, isRepartition(topic)
 

@@ -156,13 +156,19 @@ func (h *Hours) recall(before int64) hourly {
 		return code
 	}
 	// atThisHour is what came on two of the last seven days, or on this weekday twice, give or take an hour.
-	atThisHour := func(ring []uint8) uint8 {
+	// What is so small that it comes by chance must have come on most days, or on the last two.
+	atThisHour := func(ring []uint8, small uint8) uint8 {
 		around := func(days int64) uint8 { return worst(ring, h.Latest-days*hoursInDay-1, h.Latest-days*hoursInDay+1) }
-		var daily top[uint8]
-		for days := range int64(7) {
-			daily.add(around(days + 1))
+		var daily [7]uint8
+		for days := range daily {
+			daily[days] = around(int64(days) + 1)
 		}
-		return max(daily.second, min(around(7), around(14)))
+		lastTwo, weekly := min(daily[0], daily[1]), min(around(7), around(14))
+		slices.Sort(daily[:])
+		if twice := max(daily[len(daily)-alerts.SeenTwice], weekly); twice > small {
+			return twice
+		}
+		return max(lastTwo, daily[len(daily)/2])
 	}
 	// atAnyHour takes each of the last seven days' highest, without those above a limit.
 	atAnyHour := func(ring []uint8, limit uint8) (daily top[uint8]) {
@@ -178,7 +184,7 @@ func (h *Hours) recall(before int64) hourly {
 		return daily
 	}
 
-	rate, peaks := atThisHour(h.Rates), atAnyHour(h.Rates, math.MaxUint8)
+	rate, peaks := atThisHour(h.Rates, 0), atAnyHour(h.Rates, math.MaxUint8)
 	if rate == 0 {
 		rate = worst(h.Rates, before-2, before-2)
 	}
@@ -188,9 +194,10 @@ func (h *Hours) recall(before int64) hourly {
 	if peaks.second == 0 {
 		peaks.second = peaks.first
 	}
+	pause := encode(alerts.TooLateMargin.Seconds(), delaySteps)
 	short := atAnyHour(h.Delays, encode(alerts.LongestPause.Seconds(), delaySteps))
 	recurring := min(delayOf(short.second), alerts.MostRecurringDelay)
-	return hourly{delay: max(delayOf(atThisHour(h.Delays)), recurring), wait: h.slowWait(before), rate: rateOf(rate), peak: rateOf(peaks.second)}
+	return hourly{delay: max(delayOf(atThisHour(h.Delays, pause)), recurring), wait: h.slowWait(before), rate: rateOf(rate), peak: rateOf(peaks.second)}
 }
 
 // slowWait is how long every wait took around this time, for hours on end, on two of the last seven days.

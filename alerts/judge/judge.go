@@ -22,10 +22,10 @@ type Reader struct {
 	Baseline baseline.Baseline
 	Signal   signal.Memory
 	Capacity baseline.Capacity
+	Patience time.Duration // as of the last look
 
-	book     *alerts.Rulebook // where rules came from
-	rules    *alerts.Rules
-	patience time.Duration
+	book  *alerts.Rulebook // where rules came from
+	rules *alerts.Rules
 }
 
 // Judge judges one cluster.
@@ -49,7 +49,8 @@ func (j *Judge) reader(group, topic string) *Reader {
 	}
 	if r.book != j.Book {
 		r.book, r.rules = j.Book, j.Book.Rules(group, topic)
-		r.patience = signal.Patience(r.rules.Checkpoint.Fill(alerts.Defaults().Checkpoint), alerts.Defaults().Checkpoint.Warn)
+		unlearnt := cmp.Or(r.Patience, alerts.Defaults().Checkpoint.Warn)
+		r.Patience = signal.Patience(r.rules.Checkpoint.Fill(alerts.Threshold[time.Duration]{Warn: unlearnt, Page: unlearnt}), unlearnt)
 	}
 	return r
 }
@@ -57,7 +58,7 @@ func (j *Judge) reader(group, topic string) *Reader {
 // Consumer tells a lag.Meter what the policy says about a group on a topic.
 func (j *Judge) Consumer(group, topic string) (c *lag.Consumer, patience time.Duration) {
 	r := j.reader(group, topic)
-	return &r.rules.Consumer, r.patience
+	return &r.rules.Consumer, r.Patience
 }
 
 // Group judges one group's topics, and hands each verdict to judged.
@@ -94,7 +95,7 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, b
 	j.hold(t, &v)
 	v.Diagnosis = cause.Diagnose(s, v.Findings, brokers)
 	v.Capacity = size(s, &r.Capacity, &v)
-	r.patience = s.Limits.Patience
+	r.Patience = s.Limits.Patience
 	return v
 }
 

@@ -9,8 +9,12 @@ import (
 
 func lagInRecords(s *Subject) alerts.Finding {
 	f := atLeast(s, alerts.Lag, s.Limits.Lag, func(p *lag.Partition) int64 {
-		if s.Usual.Job && p.DelayAtLeast && s.Rules.Lag.Judge(p.Lag) == alerts.OK {
+		switch {
+		case s.Rules.Lag.Judge(p.Lag) != alerts.OK:
+		case s.Usual.Job && p.DelayAtLeast:
 			return 0 // it has gathered since before lagwatch looked, so no rate says what to expect
+		case !p.DelayAtLeast && s.Levels == nil:
+			return 0 // it was judged by time, and found in order
 		}
 		return p.Lag
 	})

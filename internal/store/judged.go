@@ -10,8 +10,9 @@ import (
 
 // judged is what is stored of the judging of one group on one topic.
 type judged struct {
-	Baseline learnt `json:"baseline,omitzero"`
-	Peak     peak   `json:"peak,omitzero"`
+	Baseline learnt        `json:"baseline,omitzero"`
+	Peak     peak          `json:"peak,omitzero"`
+	Patience time.Duration `json:"patience,omitzero"`
 
 	Capacity capacity `json:"capacity,omitzero"`
 }
@@ -19,6 +20,7 @@ type judged struct {
 func (s *judged) link(l *link, w *judge.Reader) {
 	s.Baseline.link(l, &w.Baseline)
 	s.Peak.link(l, &w.Signal.Peak)
+	keep(l, &s.Patience, &w.Patience)
 	s.Capacity.link(l, &w.Capacity)
 }
 
