@@ -20,11 +20,12 @@ test:
 	scripts/setup test
 	RACE=$(RACE) scripts/test $(ARGS)
 
-# The tests that are too heavy for CI, such as those against real Spark, Flink, Connect and MirrorMaker.
+# The tests that are too heavy for CI, such as those against real Spark and Flink, three brokers and older ones.
 # They are found by the variable that they wait for. The S3 test needs micromamba.
 frameworks:
 	scripts/setup test
 	LAGWATCH_HEAVY=1 go test -p 1 -count 1 -timeout 60m $(heavy-packages) $(ARGS)
+	go test -race -p 1 -count 1 -timeout 60m ./checkpoint ./internal/cli ./internal/web ./internal/e2e/cli ./internal/e2e/state $(ARGS)
 
 heavy-packages = $(sort $(dir $(shell grep -rl --include='*_test.go' LAGWATCH_HEAVY .)))
 

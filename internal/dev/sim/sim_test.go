@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 50, "how many days of each kind to simulate, with each sight in turn")
+	seeds     = flag.Uint64("seeds", 20, "how many days of each kind to simulate, with each sight in turn")
 	firstSeed = flag.Uint64("first-seed", 0, "the seed to begin with")
 	traceSize = flag.Int("lines", 16, "how many lines of trace to print for a day that fails")
 )

@@ -1,6 +1,7 @@
 package page_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -97,6 +98,9 @@ func TestAnEmptyListOfPagesIsNotGoodNewsInAnOutage(t *testing.T) {
 }
 
 func TestOneOfThreeBrokersIsDown(t *testing.T) {
+	if os.Getenv("LAGWATCH_HEAVY") == "" {
+		t.Skip("starts three brokers; set LAGWATCH_HEAVY=1")
+	}
 	t.Parallel()
 	k := testbed.StartKafka(t, testbed.Options{Nodes: 3, Properties: map[string]string{"offsets.topic.num.partitions": "3"}})
 	servers := strings.Join(k.Addrs(), ",")

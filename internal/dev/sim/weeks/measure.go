@@ -25,7 +25,7 @@ func Cases(set string, seeds int) ([]Case, error) {
 	}
 	var first uint64
 	if set != "tuning" {
-		first = 1_000_000
+		first = 2_000_000
 	}
 	var cases []Case
 	for _, name := range Kinds() {

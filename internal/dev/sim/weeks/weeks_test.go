@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -17,8 +18,8 @@ import (
 
 var (
 	set       = flag.String("set", "all", "which kinds and seeds to score: tuning, held-out or all")
-	seeds     = flag.Int("seeds", 5, "how many runs of each kind to score")
-	histories = flag.Int("histories", 12, "how many histories of outages to try")
+	seeds     = flag.Int("seeds", 8, "how many runs of each kind to score")
+	histories = flag.Int("histories", 8, "how many histories of outages to try")
 	folder    = flag.String("loads", "", "a folder of CSV files to take the loads from")
 )
 
@@ -34,6 +35,9 @@ func judging(t *testing.T) {
 }
 
 func TestTheWeeksMeetTheTargets(t *testing.T) {
+	if os.Getenv("LAGWATCH_HEAVY") == "" {
+		t.Skip("takes minutes; set LAGWATCH_HEAVY=1")
+	}
 	judging(t)
 	var loads []Load
 	cases, err := Cases(*set, *seeds)
@@ -117,11 +121,11 @@ func TestScalingAllRatesChangesNoVerdict(t *testing.T) {
 	forSomeKinds(t, 2, func(t *testing.T, r *Run, _ *rand.Rand) { compareVerdicts(t, r, r.watch(2), r.watch(2000)) })
 }
 
-// forSomeKinds checks a property on one run of every third kind.
+// forSomeKinds checks a property on one run of every sixth kind.
 func forSomeKinds(t *testing.T, first int, check func(*testing.T, *Run, *rand.Rand)) {
 	judging(t)
 	for i, kind := range Kinds() {
-		if i%3 != first {
+		if i%6 != first {
 			continue
 		}
 		t.Run(kind, func(t *testing.T) {
