@@ -126,7 +126,7 @@ func TestOneOfThreeBrokersIsDown(t *testing.T) {
 
 	const lost = 1
 	k.Nodes[slices.IndexFunc(k.Nodes, func(n *testbed.Node) bool { return n.ID == topics["single"].Partitions[lost].Leader })].Stop()
-	await(b, `[...document.querySelectorAll("tbody tr")].map(r => r.cells[0].innerText + " " + r.querySelector("[data-label=Lag]").innerText)`, []string{"unknown -", "ok 120"})
+	await(b, `[...document.querySelectorAll("tbody tr")].map(r => r.cells[0].innerText + " " + r.querySelector("[data-label=Lag]").innerText)`, []string{"page -", "ok 120"})
 	b.awaitText("single: the offsets of 1 of 3 partitions could not be read")
 	b.look("partial-outage")
 
