@@ -164,8 +164,9 @@ func sameOverview(t *testing.T) (checks []exprTest) {
 func runPromtool(t *testing.T, inputs []inputSeries, checks []exprTest) {
 	t.Helper()
 	cases, err := yaml.Marshal(map[string]any{
-		"rule_files": []string{"alerts.yml"},
-		"tests":      []any{map[string]any{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}},
+		"rule_files":       []string{"alerts.yml"},
+		"group_eval_order": []string{"lagwatch-consumers", "lagwatch-warnings"}, // or promtool picks one at random
+		"tests":            []any{map[string]any{"interval": "1m", "input_series": inputs, "promql_expr_test": checks}},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -1,5 +1,6 @@
 # lagwatch sees nothing at all.
 rule_files: [../alerts.yml]
+group_eval_order: [lagwatch-consumers, lagwatch-warnings]
 tests:
   - name: lagwatch dies during a page, and the blind page comes while the first still fires
     interval: 1m

@@ -1,5 +1,6 @@
 # lagwatch sees only part of a cluster.
 rule_files: [../alerts.yml]
+group_eval_order: [lagwatch-consumers, lagwatch-warnings]
 tests:
   - name: a shard is missing when none of its replicas is left; two of another do not make up for it
     interval: 1m

@@ -38,6 +38,9 @@ func testDashboards(t *testing.T, s *stack.Stack, since time.Time) {
 		if cluster != byPartition {
 			lacking = append(lacking, "Re-delivery") // the consumer's position names that cluster
 		}
+		if cluster == byNeed {
+			lacking = append(lacking, "Time to catch up") // its series begin with the trouble, and no scrape may see it drain
+		}
 		open("group.json", stalling).wantData(lacking...)
 		open("group.json", "buried").wantValue("Why it is not ok", "A", 1)
 		open("group.json", stalling).wantValue("Members", "A", 1)
