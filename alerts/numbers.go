@@ -160,10 +160,6 @@ const (
 	// Settle is how long an alert outlasts its finding, so that a relapse does not page again.
 	Settle = 5 * time.Minute
 
-	// Two looks are a gap apart, which nobody watched, when the time between them exceeds both of these.
-	GapIntervals = 5
-	GapFrom      = 2 * time.Minute
-
 	WordsKept         = 5 * time.Minute     // each new wording of an alert is a new series
 	TroubleRemembered = 30 * time.Minute    // a group keeps its series for whoever looks into an alert that has just ended
 	FullyWatched      = 15 * 24 * time.Hour // watching for longer teaches a replica nothing more

@@ -45,8 +45,11 @@ type Look struct {
 
 // follows reports whether so little time has passed since an earlier look that lagwatch counts as watching.
 func (l *Look) follows(earlier Instant) bool {
-	return earlier != 0 && !l.Stepped && l.Now.Since(earlier) <= max(5*l.Interval, 2*time.Minute)
+	return earlier != 0 && !l.Stepped && l.Now.Since(earlier) <= LongestWatched(l.Interval)
 }
+
+// LongestWatched is how far apart two looks may be, with the time between them still counting as watched.
+func LongestWatched(interval time.Duration) time.Duration { return max(5*interval, 2*time.Minute) }
 
 // Consumer is what no broker knows about a group on a topic. A Meter does not expect one to change.
 type Consumer struct {

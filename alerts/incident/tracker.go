@@ -147,7 +147,7 @@ func (t *Tracker) watchedSince(look *Look) time.Duration {
 	switch t.LookedAt = look.Now; {
 	case last == 0:
 		return 0
-	case look.Now < last || look.Now.Since(last) > max(alerts.GapIntervals*look.Interval, alerts.GapFrom):
+	case look.Now < last || look.Now.Since(last) > lag.LongestWatched(look.Interval):
 		return look.Interval
 	}
 	return look.Now.Since(last)

@@ -44,10 +44,8 @@ func (s *Subject) capLimits() {
 
 func (s *Subject) ceiling() alerts.Level {
 	switch r := s.Rules; {
-	case r.MaxLevel != nil:
-		return *r.MaxLevel
-	case r.Console && !r.Named:
-		return alerts.OK
+	case r.MaxLevel != nil, r.Ceiling() < alerts.Page:
+		return r.Ceiling()
 	case s.MovedOn && !r.TopicNamed, s.Abandoned && !r.Named, s.RestsOnLastRead:
 		return alerts.Warn
 	case max(r.Lag.Page, int64(r.LagSeconds.Page), int64(r.Checkpoint.Page), int64(r.Behind.Page)) > 0:
