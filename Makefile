@@ -16,30 +16,25 @@ demo:
 	@$(run-command)
 
 # Every test, after installing what they need. ARGS go to `go test`; RACE=1 adds repeats, and runs under the race detector.
-test:
-	scripts/setup test
+test: setup-test
 	RACE=$(RACE) scripts/test $(ARGS)
 
 # The tests that are too heavy for CI, such as those against real Spark and Flink, three brokers and older ones.
 # They are found by the variable that they wait for. The S3 test needs micromamba.
-frameworks:
-	scripts/setup test
+frameworks: setup-test
 	LAGWATCH_HEAVY=1 go test -p 1 -count 1 -timeout 60m $(heavy-packages) $(ARGS)
 	go test -race -p 1 -count 1 -timeout 60m ./checkpoint ./internal/cli ./internal/web ./internal/e2e/cli ./internal/e2e/state $(ARGS)
 
 heavy-packages = $(sort $(dir $(shell grep -rl --include='*_test.go' LAGWATCH_HEAVY .)))
 
-lint:
-	scripts/setup lint
+lint: setup-lint
 	scripts/lint
 
 # The demo's consumers on real Kafka, with Prometheus and Alertmanager.
-stack:
-	scripts/setup stack
+stack: setup-stack
 	@$(run-command)
 
-bench:
-	scripts/setup stack
+bench: setup-stack
 	@$(run-command)
 
 # Rewrites dashboards/*.json.
@@ -47,6 +42,9 @@ dashboards:
 	cd dashboards/generate && go run .
 
 # Archives and packages, in dist/.
-dist:
-	scripts/setup dist
+dist: setup-dist
 	env goreleaser release --snapshot --clean
+
+# Installs the programs that a target needs.
+setup-%:
+	scripts/setup $*
