@@ -1,6 +1,8 @@
 # Programs that Debian lacks are installed here by scripts/setup.
 export LAGWATCH_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lagwatch/tools
 export PATH := $(PATH):$(LAGWATCH_TOOLS)/bin:/usr/sbin
+# As in a release, so that all builds share what they compile.
+export CGO_ENABLED = 0
 
 # Builds internal/dev/cmd/<target> and runs it. Under `go run` it would miss make's SIGTERM, and Ctrl-C would read as an error.
 run-command = go build -o "$(LAGWATCH_TOOLS)/cmd/" ./internal/dev/cmd/$@ && exec "$(LAGWATCH_TOOLS)/cmd/$@" $(ARGS)
@@ -20,12 +22,12 @@ test: setup-test
 	RACE=$(RACE) scripts/test $(ARGS)
 
 # The tests that are too heavy for CI, such as those against real Spark and Flink, three brokers and older ones.
-# They are found by the variable that they wait for. The S3 test needs micromamba.
+# They are found by their call to testbed. The S3 test needs micromamba.
 frameworks: setup-test
 	LAGWATCH_HEAVY=1 go test -p 1 -count 1 -timeout 60m $(heavy-packages) $(ARGS)
-	go test -race -p 1 -count 1 -timeout 60m ./checkpoint ./internal/cli ./internal/web ./internal/e2e/cli ./internal/e2e/state $(ARGS)
+	CGO_ENABLED=1 go test -race -p 1 -count 1 -timeout 60m ./checkpoint ./internal/store ./internal/cli ./internal/web ./internal/e2e/cli ./internal/e2e/state $(ARGS)
 
-heavy-packages = $(sort $(dir $(shell grep -rl --include='*_test.go' LAGWATCH_HEAVY .)))
+heavy-packages = $(sort $(dir $(shell grep -rl --include='*_test.go' -e SkipUnlessHeavy -e testbed.Heavy .)))
 
 lint: setup-lint
 	scripts/lint

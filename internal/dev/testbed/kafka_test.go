@@ -2,7 +2,6 @@ package testbed_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -27,8 +26,8 @@ func stageOrders(s *testbed.Stage) {
 func TestKafkasOwnToolsSeeWhatWasStaged(t *testing.T) {
 	for _, version := range testbed.Versions {
 		t.Run(string(version), func(t *testing.T) {
-			if version != testbed.Kafka4 && os.Getenv("LAGWATCH_HEAVY") == "" {
-				t.Skip("starts an older broker; set LAGWATCH_HEAVY=1")
+			if version != testbed.Kafka4 {
+				testbed.SkipUnlessHeavy(t)
 			}
 			t.Parallel()
 			k := testbed.StartKafka(t, testbed.Options{Version: version, Proxied: true})

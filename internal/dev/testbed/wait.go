@@ -3,6 +3,7 @@ package testbed
 import (
 	"context"
 	"errors"
+	"os"
 	"testing"
 	"time"
 )
@@ -43,6 +44,17 @@ func SkipIfShort(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("runs real servers; left out by -short")
+	}
+}
+
+// Heavy reports whether `make frameworks` runs the tests.
+func Heavy() bool { return os.Getenv("LAGWATCH_HEAVY") != "" }
+
+// SkipUnlessHeavy leaves a test that is too heavy for CI to `make frameworks`.
+func SkipUnlessHeavy(t testing.TB) {
+	t.Helper()
+	if !Heavy() {
+		t.Skip("too heavy for CI; set LAGWATCH_HEAVY=1, or run make frameworks")
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -272,9 +271,7 @@ func TestOrdinaryInput(t *testing.T) {
 }
 
 func TestARefusedSliceIsShortened(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("set LAGWATCH_HEAVY=1 to run it")
-	}
+	testbed.SkipUnlessHeavy(t)
 	t.Parallel()
 	h := history{}
 	h.stage("kafka", scene{to: 60 * hour, every: always(2), commit: stopsAt(59 * hour)})

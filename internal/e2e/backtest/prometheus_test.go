@@ -78,7 +78,7 @@ func startPrometheus(t testing.TB, data string, flags ...string) string {
 // andVictoriaMetrics returns URLs by the server's name: that of Prometheus, and in the heavy tests also that of VictoriaMetrics.
 func (h history) andVictoriaMetrics(t *testing.T, prometheus string, flags ...string) map[string]string {
 	t.Helper()
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
+	if !testbed.Heavy() {
 		return map[string]string{"Prometheus": prometheus}
 	}
 	addr := testbed.FreeAddr()

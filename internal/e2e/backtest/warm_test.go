@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -96,7 +95,7 @@ func TestAWarmStartKnowsJobsAtOnce(t *testing.T) {
 		"lagwatch at topic":     w.lagwatch(warmScrape, collector.ByTopic),
 		"lagwatch at auto":      w.lagwatch(warmScrape, collector.Automatic),
 	}
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
+	if !testbed.Heavy() {
 		maps.DeleteFunc(scrapers, func(name string, _ func(history, string)) bool {
 			return name != "kafka_exporter" && name != "lagwatch at auto"
 		})

@@ -57,8 +57,8 @@ func on(t *testing.T, versions []testbed.Version, play func(*scene)) {
 	name := strings.ReplaceAll(t.Name(), "/", "-") + "-x"
 	for _, version := range versions {
 		t.Run(string(version), func(t *testing.T) {
-			if version != testbed.Kafka4 && os.Getenv("LAGWATCH_HEAVY") == "" {
-				t.Skip("starts an older broker; set LAGWATCH_HEAVY=1")
+			if version != testbed.Kafka4 {
+				testbed.SkipUnlessHeavy(t)
 			}
 			t.Parallel()
 			k := clusters[version].Get(t)

@@ -33,9 +33,7 @@ var toolClasses = map[string]string{
 }
 
 func heavy(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
-		t.Skip("starts more JVMs; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 }
 
 // runTool has a real shell split the command, and gives the words to Kafka's tool.

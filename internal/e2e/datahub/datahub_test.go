@@ -28,7 +28,7 @@ func is(value float64, gauge, group string) testbed.Want {
 }
 
 func TestRealClientSavesOnlyAtClose(t *testing.T) {
-	testbed.SkipIfShort(t)
+	testbed.SkipUnlessHeavy(t)
 	s := datahubtest.Start(t)
 	s.CreateTopic(events, "acme_"+events, 2)
 	s.Publish(events, 0, 3, time.Now())
@@ -64,7 +64,7 @@ func TestRealClientSavesOnlyAtClose(t *testing.T) {
 }
 
 func TestRealClientOfSeveralTopicsIsFoundByKey(t *testing.T) {
-	testbed.SkipIfShort(t)
+	testbed.SkipUnlessHeavy(t)
 	s := datahubtest.Start(t)
 	s.CreateTopic(events, events, 1)
 	s.CreateTopic(changes, changes, 1)

@@ -59,9 +59,7 @@ func inSync(m testbed.Metrics) error {
 }
 
 func TestThreeBrokers(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("runs three brokers for minutes; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 	t.Parallel()
 	k := testbed.StartKafka(t, testbed.Options{Nodes: 3, Properties: map[string]string{"offsets.topic.num.partitions": "6"}})
 	s := testbed.NewStage(t, strings.Join(k.Addrs(), ","))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -27,9 +26,7 @@ func commitAll(t *testing.T, s *testbed.Stage, groups int, each func(i int) (gro
 }
 
 func TestThrowAwayGroups(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("makes 20,000 groups; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 	const throwAway = 20_000
 	k := testbed.StartKafka(t, testbed.Options{JVMFlags: testbed.FullSpeed})
 	s := testbed.NewStage(t, k.Addr())

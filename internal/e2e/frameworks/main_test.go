@@ -25,9 +25,7 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 
 func skipUnlessHeavy(t *testing.T) {
 	t.Helper()
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
-		t.Skip("runs a real framework; use make frameworks")
-	}
+	testbed.SkipUnlessHeavy(t)
 }
 
 func must(t *testing.T, err error) {

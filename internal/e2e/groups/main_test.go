@@ -72,7 +72,7 @@ func newScene(t *testing.T, name string, partitions int32) *scene {
 }
 
 func skipUnlessHeavy(t *testing.T, why string) {
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
+	if !testbed.Heavy() {
 		t.Skip(why + "; use make frameworks")
 	}
 }

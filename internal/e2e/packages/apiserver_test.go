@@ -8,7 +8,6 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,9 +30,7 @@ users: [{name: test, user: {token: %s}}]
 type kubernetes struct{ bin, config string }
 
 func startKubernetes(t *testing.T) kubernetes {
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
-		t.Skip("runs a Kubernetes API server; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 	installed := testbed.Install(t, "kubernetes-"+kubernetesVersion, "bin/kube-apiserver", func(dir string) [][]string {
 		return [][]string{{"micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge",
 			"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion, "etcd"}}

@@ -28,10 +28,10 @@ func TestInstalls(t *testing.T) {
 	in := installs{dist: filepath.Join(t.TempDir(), "dist"), gobin: t.TempDir()}
 	in.revision = strings.TrimSpace(run(t, clone, "git", "rev-parse", "HEAD"))
 
-	// With the release's settings, the two builds share what they compile. GOFLAGS may have turned -buildvcs off.
-	run(t, clone, "env", "GOBIN="+in.gobin, "CGO_ENABLED=0", "go", "install", "-trimpath", "-buildvcs=auto", ".")
+	// GOFLAGS may have turned -buildvcs off. -trimpath would compile every dependency again, which takes minutes.
+	run(t, clone, "env", "GOBIN="+in.gobin, "CGO_ENABLED=0", "go", "install", "-buildvcs=auto", ".")
 	config := filepath.Join(clone, ".goreleaser.yaml")
-	write(t, config, regexp.MustCompile(`targets: .*`).ReplaceAllString(read(t, config), "targets: ["+runtime.GOOS+"_"+runtime.GOARCH+"]"))
+	write(t, config, regexp.MustCompile(`targets: .*`).ReplaceAllString(strings.Replace(read(t, config), "-trimpath, ", "", 1), "targets: ["+runtime.GOOS+"_"+runtime.GOARCH+"]"))
 	run(t, clone, "make", "dist")
 	must(t, os.Rename(filepath.Join(clone, "dist"), in.dist))
 	must(t, os.RemoveAll(clone))

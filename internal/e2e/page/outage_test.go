@@ -1,7 +1,6 @@
 package page_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -98,9 +97,7 @@ func TestAnEmptyListOfPagesIsNotGoodNewsInAnOutage(t *testing.T) {
 }
 
 func TestOneOfThreeBrokersIsDown(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("starts three brokers; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 	t.Parallel()
 	k := testbed.StartKafka(t, testbed.Options{Nodes: 3, Properties: map[string]string{"offsets.topic.num.partitions": "3"}})
 	servers := strings.Join(k.Addrs(), ",")

@@ -174,7 +174,7 @@ func writeConfig(t *testing.T, text string) (path string) {
 
 func skipUnlessHeavy(t *testing.T, why string) {
 	t.Helper()
-	if os.Getenv("LAGWATCH_HEAVY") != "1" {
+	if !testbed.Heavy() {
 		t.Skip(why + "; set LAGWATCH_HEAVY=1")
 	}
 }

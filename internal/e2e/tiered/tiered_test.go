@@ -4,7 +4,6 @@ package tiered
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -33,9 +32,7 @@ type scene struct {
 }
 
 func TestTieredStorage(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("set LAGWATCH_HEAVY=1 to run it")
-	}
+	testbed.SkipUnlessHeavy(t)
 	for version, classifier := range map[testbed.Version]string{testbed.Kafka4: "test-fixtures", testbed.Kafka3: "test"} {
 		t.Run(string(version), func(t *testing.T) {
 			k := startKafka(t, version, classifier)

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"iter"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/collector"
+	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -94,9 +94,7 @@ func (c *cluster) Peek(ctx context.Context, probes []lag.Probe) {
 
 // No two runs have anything to do with each other, although all their members have the same hosts.
 func TestIndependentFaultsAreNotJoined(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("takes a minute; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 	c := newCluster(t, *clusterSize)
 	watcher := collector.New(c, collector.Settings{Interval: minute, Policy: alerts.Learning(), WholeHistory: true, Now: func() time.Time { return c.now }}, nil)
 	for c.advance() {

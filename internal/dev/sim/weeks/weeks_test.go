@@ -8,12 +8,13 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lagwatch/lagwatch/internal/dev/testbed"
 )
 
 var (
@@ -35,9 +36,7 @@ func judging(t *testing.T) {
 }
 
 func TestTheWeeksMeetTheTargets(t *testing.T) {
-	if os.Getenv("LAGWATCH_HEAVY") == "" {
-		t.Skip("takes minutes; set LAGWATCH_HEAVY=1")
-	}
+	testbed.SkipUnlessHeavy(t)
 	judging(t)
 	var loads []Load
 	cases, err := Cases(*set, *seeds)
