@@ -44,6 +44,16 @@ const (
 	CauseTaskPaused      Cause = "task_paused"
 )
 
+// The causes that several groups can share, beside CauseOpenTransaction. Each has a section in the runbook.
+const (
+	CauseUnderMinISR      Cause = "under_min_isr"
+	CausePartitionOffline Cause = "partition_offline"
+	CauseCommitsRefused   Cause = "commits_refused"
+	CauseSlowBroker       Cause = "slow_broker"
+	CauseTrafficSurge     Cause = "traffic_surge"
+	CauseStalledTogether  Cause = "stalled_together"
+)
+
 // Diagnosis tells whoever is on call why a group is not ok, and what to do first.
 // Its sentences hold names from Kafka, which stay users' text.
 type Diagnosis struct {

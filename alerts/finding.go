@@ -29,6 +29,10 @@ const (
 	GroupMissing      Signal = "group_missing"
 )
 
+// BrokerFault is a partition that the group needs, and that is offline or has too few replicas in sync.
+// It has no alert of its own: KafkaIncident speaks for it. Its value is the number of such partitions.
+const BrokerFault Signal = "broker_fault"
+
 // For is how long a finding must hold before its alert fires, unless the user sets that.
 func (s Signal) For(level Level) time.Duration {
 	switch {

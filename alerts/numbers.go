@@ -2,7 +2,17 @@ package alerts
 
 import "time"
 
-// This file names every number that decides a verdict.
+// This file names the numbers that judge. Those that measure are beside their code in package lag.
+
+// Defaults returns the fixed thresholds of --no-alert.learn. Auto starts from them, but never pages on a count.
+// Lag in seconds does not page, because producers may stamp records with old event times.
+func Defaults() Thresholds {
+	return Thresholds{
+		Lag:        Threshold[int64]{Warn: 10_000, Page: 100_000},
+		LagSeconds: Threshold[time.Duration]{Warn: time.Hour, Page: Off},
+		Checkpoint: Threshold[time.Duration]{Warn: 10 * time.Minute, Page: 30 * time.Minute},
+	}
+}
 
 // Has work stood too long?
 const (
@@ -22,6 +32,16 @@ const (
 	TrustedAfter = 30 * time.Minute
 	// EnoughWaits is the number below which the next wait may well be the longest yet.
 	EnoughWaits = 30
+	// Until then no wait under LeastEarlyStall pages, and EarlyWarningShare of the page threshold warns.
+	LeastEarlyStall   = 2 * LeastStall
+	EarlyWarningShare = 0.6
+	// WarningGraceParts warns a third of the grace before the page.
+	WarningGraceParts = 3
+	// A partition stands, though it raises no alert yet, after StandingWaits usual waits, or StandingCycles beyond one if that is longer.
+	StandingWaits  = 2
+	StandingCycles = 3
+	// UnusualWaits is how many times its last wait a group must stand to have stopped working.
+	UnusualWaits = 3
 )
 
 // Is it too late?
@@ -33,6 +53,17 @@ const (
 	TooLateMargin = 15 * time.Minute
 	// LongestDrain is the longest drain time that counts as catching up.
 	LongestDrain = 12 * time.Hour
+	// LateCycles allows for where in a cycle a record and its commit fall.
+	LateCycles = 2
+	// StallShare is how much of its delay a partition must have stood still to be stalled rather than slow.
+	StallShare = 0.75
+	// LeftByRunParts lets a job's run leave half a wait of records to the next one.
+	LeftByRunParts = 2
+	// A backlog still rises while each new high comes within NextHighWithin usual gaps, and it has not fallen to half.
+	NextHighWithin = 1.5
+	FallenParts    = 2
+	// LosingRewinds over the same records show a group that gains no ground, however fast it reads.
+	LosingRewinds = 3
 )
 
 // What is a habit?
@@ -54,6 +85,12 @@ const (
 	MostRecurringDelay = 4 * time.Minute
 	// RhythmToleranceParts lets the turns of a rhythm differ by a fifth.
 	RhythmToleranceParts = 5
+	// Mostly is the share of rests that must keep a rhythm, or a time of day.
+	Mostly = 2.0 / 3
+	// SameTimeWithin is how far apart two times of day may always be and still be the same.
+	SameTimeWithin = 15 * time.Minute
+	// LapsedPeriods of steady work disprove a rhythm.
+	LapsedPeriods = 2
 	// Alike is by what factor two delays may differ and still be the same.
 	Alike = 1.25
 	// LevelHours is for how many hours a delay must stay alike to be held back on purpose.
@@ -185,6 +222,8 @@ const (
 	IdleFrom       = 5 * time.Minute // of watching, before a topic that was not written counts as idle
 	FairShare      = 0.25            // of an even share of a surge, which most partitions must get
 	UsualPaceFrom  = 0.8             // of its usual pace, from which a group reads no slower than usual
+	// SurgeShowsWithin is how long a surge may take to show. A group that was late for longer has trouble of its own.
+	SurgeShowsWithin = 2 * time.Minute
 
 	// Groups have stalled together if TogetherFrom of them stop within TogetherWithin. Two may well be chance.
 	TogetherFrom   = 3

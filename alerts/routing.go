@@ -36,18 +36,6 @@ func (r *Routing) add(o *Override, group string) {
 	}
 }
 
-// outputTopics fills in the captures of WritesTo. It leaves out a name that expands to nothing.
-func (o *Override) outputTopics(group string) (topics []string) {
-	pattern := cmp.Or(o.Match.Group, anyGroup)
-	captures := pattern.FindStringSubmatchIndex(group)
-	for _, template := range o.WritesTo {
-		if topic := string(pattern.ExpandString(nil, template, group, captures)); topic != "" && !slices.Contains(topics, topic) {
-			topics = append(topics, topic)
-		}
-	}
-	return topics
-}
-
 var anyGroup = regexp.MustCompile(`(?s).*`)
 
 // escapeCaptures returns the captured parts of a name, each escaped for any part of a

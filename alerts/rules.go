@@ -94,6 +94,18 @@ func (r *Rules) apply(o *Override, group string) {
 	}
 }
 
+// outputTopics fills in the captures of WritesTo. It leaves out a name that expands to nothing.
+func (o *Override) outputTopics(group string) (topics []string) {
+	pattern := cmp.Or(o.Match.Group, anyGroup)
+	captures := pattern.FindStringSubmatchIndex(group)
+	for _, template := range o.WritesTo {
+		if topic := string(pattern.ExpandString(nil, template, group, captures)); topic != "" && !slices.Contains(topics, topic) {
+			topics = append(topics, topic)
+		}
+	}
+	return topics
+}
+
 // Wait is how long a finding must hold to be an alert.
 func (r *Rules) Wait(s Signal, level Level) time.Duration {
 	if r.For != nil {

@@ -36,7 +36,7 @@ func (l Level) String() string {
 // Off is the value of a threshold level that never fires.
 const Off = 0
 
-// Auto is the value of a threshold level that is fitted to each group. With no history, it is the level that Defaults has.
+// Auto is the value of a threshold level that is fitted to each group.
 const Auto = math.MinInt64
 
 // Threshold holds the values at which one signal warns and pages.
@@ -63,19 +63,15 @@ func (t Threshold[T]) At(level Level) T {
 	return t.Warn
 }
 
-// Judge gives the highest level that any partition's value reaches.
-// Thresholds are inclusive. A level that is still Auto does not fire.
-func (t Threshold[T]) Judge(partitions ...T) Level {
-	level := OK
-	for _, value := range partitions {
-		if t.Page > 0 && value >= t.Page {
-			return Page
-		}
-		if t.Warn > 0 && value >= t.Warn {
-			level = Warn
-		}
+// Judge gives the highest level that a value reaches. Thresholds are inclusive. A level that is still Auto does not fire.
+func (t Threshold[T]) Judge(value T) Level {
+	switch {
+	case t.Page > 0 && value >= t.Page:
+		return Page
+	case t.Warn > 0 && value >= t.Warn:
+		return Warn
 	}
-	return level
+	return OK
 }
 
 // Capped keeps the threshold from passing the ceiling. What would have paged
@@ -98,16 +94,6 @@ type Thresholds struct {
 	Lag        Threshold[int64]
 	LagSeconds Threshold[time.Duration]
 	Checkpoint Threshold[time.Duration] // on checkpoint overdue
-}
-
-// Defaults returns what Auto means with no history. Lag in seconds does not
-// page, because producers may stamp records with old event times.
-func Defaults() Thresholds {
-	return Thresholds{
-		Lag:        Threshold[int64]{Warn: 10_000, Page: 100_000},
-		LagSeconds: Threshold[time.Duration]{Warn: time.Hour, Page: Off},
-		Checkpoint: Threshold[time.Duration]{Warn: 10 * time.Minute, Page: 30 * time.Minute},
-	}
 }
 
 // Fill replaces the levels that are Auto, and keeps them on their own side of one that the user set.

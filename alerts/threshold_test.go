@@ -8,8 +8,8 @@ import (
 	"github.com/lagwatch/lagwatch/alerts"
 )
 
-// The oracle grades each partition alone from a table of values, and takes the worst.
-func TestAgainstGradingEachPartition(t *testing.T) {
+// The oracle is a table with the grade of each value.
+func TestAgainstATableOfGrades(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 20_000 {
 		threshold := alerts.Threshold[int64]{Warn: random.Int64N(8), Page: random.Int64N(8)}
@@ -23,13 +23,10 @@ func TestAgainstGradingEachPartition(t *testing.T) {
 			}
 		}
 
-		values, want := make([]int64, random.IntN(5)), alerts.OK
-		for i := range values {
-			values[i] = random.Int64N(int64(len(grades)))
-			want = max(want, grades[values[i]])
-		}
-		if got := threshold.Judge(values...); got != want {
-			t.Fatalf("%+v on %v: got %s, want %s", threshold, values, got, want)
+		for value, want := range grades {
+			if got := threshold.Judge(int64(value)); got != want {
+				t.Fatalf("%+v on %v: got %s, want %s", threshold, value, got, want)
+			}
 		}
 	}
 }

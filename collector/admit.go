@@ -2,7 +2,6 @@ package collector
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -13,7 +12,7 @@ import (
 var (
 	reasons = []string{Failed, Unsupported, OverSeriesCap, Denied}
 
-	errNotUTF8   = fmt.Errorf("a label cannot hold a name that is not UTF-8: %w", errors.ErrUnsupported)
+	errNotUTF8   = lag.Unsupported(errors.New("a label cannot hold a name that is not UTF-8"))
 	errSeriesCap = errors.New("the series cap is reached")
 )
 

@@ -90,7 +90,7 @@ func (c *Collector) WithIncidents(use func(*incident.Memory)) {
 func (c *Collector) SwitchTo(source lag.Source) {
 	c.measuring.Lock()
 	defer c.measuring.Unlock()
-	c.source, c.meter.Restored = source, true
+	c.source, c.meter.Restored, c.meter.ListedAt = source, true, 0 // a wider filter shows groups that are not new
 	c.Restore(c.meter.Memory, c.judge.Memory)
 }
 

@@ -43,7 +43,7 @@ func (c *cycle) chooseDetail(s *Snapshot) {
 				continue
 			}
 			switch {
-			case t.Detail:
+			case t.Rules.Detail:
 				candidates = append(candidates, candidate{t, 3})
 			case t.Level() != alerts.OK || c.incidents.Hit(s.Groups[i].Name, t.Topic) != nil:
 				candidates = append(candidates, candidate{t, int(t.Level())})

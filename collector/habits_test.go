@@ -2,6 +2,7 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -107,7 +108,7 @@ func TestWhenAConsumerThatStopsPages(t *testing.T) {
 			want(t, "a page a minute before", w.group("g").Level() == alerts.Page, false)
 			w.until(c.pages + minute)
 			want(t, "verdict", w.group("g").Level(), alerts.Page)
-			want(t, "basis", w.group("g").Limits.Basis(alerts.CheckpointOverdue), c.learntFrom)
+			want(t, "basis", w.group("g").Limits.BasisAt(alerts.CheckpointOverdue, alerts.Page), c.learntFrom)
 		})
 	}
 }
@@ -134,6 +135,7 @@ func TestWhoDoesNotPage(t *testing.T) {
 		"billing-v3":              {map[string]func(time.Duration) bool{"billing-v4": between(swap, swap+5*minute)}, before, "page stopped"},
 		"billing-1":               {map[string]func(time.Duration) bool{"billing-2": between(0, day)}, before, "page stopped"},
 		"invoices":                {map[string]func(time.Duration) bool{"billing": after}, before, "page stopped"},
+		"sink-pgsql":              {map[string]func(time.Duration) bool{"sink-mssql": after}, before, "warn replaced"},
 		"cache-7d9f8b6c5d-x2k4p":  {map[string]func(time.Duration) bool{"cache-5c8b9d7f64-qwrtz": after}, before, "ok "},
 		"app-1772409600000-group": {map[string]func(time.Duration) bool{"app-1772416800000-group": after}, before, "ok "},
 	} {
@@ -182,4 +184,83 @@ func TestNoDelayIsInterpolatedAcrossDowntime(t *testing.T) {
 			t.Fatalf("a delay of %v, and %v", f.Delay, f.Findings)
 		}
 	}
+}
+
+// edited changes each reading of the weeks before the collector gets it.
+type edited struct {
+	*weeks
+	edit func(*lag.Reading)
+}
+
+func (e edited) Read(ctx context.Context) (*lag.Reading, error) {
+	r, err := e.weeks.Read(ctx)
+	e.edit(r)
+	return r, err
+}
+
+func (w *weeks) with(edit func(*lag.Reading)) *weeks {
+	w.collector.source = edited{w, edit}
+	return w
+}
+
+func TestWhatIsNoTrial(t *testing.T) {
+	old := newWeeks(map[string]func(time.Duration) bool{"g": between(0, 10*minute)})
+	old.with(func(r *lag.Reading) {
+		if old.now == 0 {
+			r.Groups[0].Err = errors.New("the coordinator is loading")
+		}
+	}).until(hour)
+	want(t, "an old group that the first look could not read", old.group("g").Level(), alerts.Page)
+
+	hung := newWeeks(map[string]func(time.Duration) bool{"g": between(hour, hour+20*minute)}).with(func(r *lag.Reading) {
+		for i := range r.Groups {
+			r.Groups[i].State, r.Groups[i].Members = "Stable", lag.Unknown
+		}
+	})
+	hung.until(3 * hour)
+	want(t, "a new group that hangs, and cannot be described", hung.group("g").Level(), alerts.Page)
+}
+
+func TestOldRecordsOnAPartitionWithNoCommitHoldNoPage(t *testing.T) {
+	w := newWeeks(map[string]func(time.Duration) bool{"g": func(now time.Duration) bool { return !between(hour, 2*hour)(now) }}).with(func(r *lag.Reading) {
+		r.Logs["t"].Partitions = append(r.Logs["t"].Partitions, lag.LogPartition{Stable: 50, End: 50})
+		r.Groups[0].Commits["t"] = append(r.Groups[0].Commits["t"], lag.Commit{Offset: lag.NoCommit})
+	})
+	w.until(50 * minute)
+	want(t, "falling behind while it works", w.group("g").Finding(alerts.Behind).Level, alerts.OK)
+	w.until(2 * hour)
+	want(t, "a page while it hangs", w.group("g").Level(), alerts.Page)
+	w.until(2*hour + 10*minute)
+	want(t, "a page once it works again", w.group("g").Level() == alerts.Page, false)
+}
+
+func TestASuccessorEndsAPageWhateverElseIsSet(t *testing.T) {
+	w := newWeeks(map[string]func(time.Duration) bool{"billing-v1": between(0, hour), "billing-v2": between(90*minute, day)})
+	settings := *w.collector.settings.Load()
+	settings.Policy.Defaults.Lag.Page = 100_000
+	w.collector.Configure(settings)
+	w.until(89 * minute)
+	want(t, "before the successor", w.group("billing-v1").Level(), alerts.Page)
+	w.until(2 * hour)
+	want(t, "after it", w.group("billing-v1").Level(), alerts.Warn)
+}
+
+func TestAStallIsLateWhereOnlyLatenessIsSet(t *testing.T) {
+	w := newWeeks(map[string]func(time.Duration) bool{"g": between(0, hour)})
+	settings := *w.collector.settings.Load()
+	settings.Policy.Defaults.Checkpoint, settings.Policy.Behind = alerts.Threshold[time.Duration]{}, alerts.Threshold[time.Duration]{Page: 10 * minute}
+	w.collector.Configure(settings)
+	w.until(hour + 15*minute)
+	want(t, "verdict", w.group("g").Finding(alerts.Behind).Level, alerts.Page)
+}
+
+func TestASilentTopicPagesForAnOffByOneClient(t *testing.T) {
+	const silentFrom = 3600
+	w := newWeeks(map[string]func(time.Duration) bool{"g": between(0, day)}, alerts.Override{ExpectRecordsEvery: new(10 * minute)})
+	w.with(func(r *lag.Reading) {
+		end := min(int64(w.now/(3*minute))*180, silentFrom) + 2
+		r.Logs["t"].Partitions[0], r.Groups[0].Commits["t"][0] = lag.LogPartition{Stable: end, End: end}, lag.Commit{Offset: end - 1}
+	}).until(2 * hour)
+	want(t, "silence", w.group("g").Finding(alerts.TopicSilent).Level, alerts.Page)
+	want(t, "the record that it rests on", w.group("g").Finding(alerts.CheckpointOverdue).Level, alerts.Warn)
 }

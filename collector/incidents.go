@@ -70,8 +70,7 @@ func (c *cycle) summaries(s *Snapshot) []incident.Summary {
 // hiddenByRefusal stands in for the groups that cannot be read because their partition of __consumer_offsets has a fault.
 func (c *cycle) hiddenByRefusal(s *Snapshot) (summaries []incident.Summary) {
 	add := func(g *lag.GroupReading) {
-		log := c.reading.OffsetsLog
-		if p, known := c.reading.OffsetsPartitionOf(g); !known || !log.Partitions[p].Offline() && !log.UnderMinISR(p) {
+		if p, known := c.reading.OffsetsPartitionOf(g); !known || !c.reading.OffsetsLog.Faulty(p) {
 			return
 		}
 		summary, topics := incident.Summary{Group: &lag.Group{Name: g.Name, Type: g.Type}}, []string{""}

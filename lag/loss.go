@@ -40,8 +40,7 @@ func (l *Loss) observe(id int, before *Clock, now Offsets, log *LogHistory, did 
 	if l.Retention || seenDeleted {
 		factor = 2
 	}
-	const markers = 10
-	jumped := now.Start > before.Commit+markers && now.Commit >= now.Start && moved > factor*expected+markers
+	jumped := now.Start > before.Commit+maxMarkerGap && now.Commit >= now.Start && moved > factor*expected+maxMarkerGap
 	working := before.Pace.Moves > 0 && at.Since(before.Moved) < lossRemembered
 	flatOut := before.Pace.Moves >= 2 && float64(before.Pace.Backlog) > expected && !l.Trimmed
 	couldNotHaveRead := (seenDeleted && (did.live || working)) || flatOut

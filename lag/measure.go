@@ -23,7 +23,7 @@ func (m *Meter) measureGroup(g *GroupReading) *Group {
 	group := &Group{
 		Name: g.Name, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Members: g.Members, OffsetsExpire: g.OffsetsExpire,
 		MemberList: g.MemberList, Rebalances: seen.Membership.Rebalances, RecentRebalances: len(seen.Membership.Recent),
-		LeftToRestore: Unknown, Connector: g.Connector, Outputs: slices.Clone(seen.Outputs),
+		LeftToRestore: Unknown, Connector: g.Connector, Outputs: slices.Clone(seen.Outputs), HiddenTopic: g.HiddenTopic,
 	}
 	if g.LeftToRestore != nil {
 		group.LeftToRestore = *g.LeftToRestore
@@ -118,6 +118,10 @@ func measureDelay(t *Measurement, p *Partition, clock *Clock, log *LogHistory) (
 		return true
 	}
 	if offset += slack; offset >= log.End() { // all that waits may be markers
+		return false
+	}
+	if t.Seen.Committed && p.NothingSinceJoining() {
+		p.DelayAtLeast = true
 		return false
 	}
 	if written := log.WrittenAt(offset); written != 0 {

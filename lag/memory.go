@@ -149,7 +149,8 @@ func resize[T any](items []T, length int) []T {
 	return append(items, make([]T, length-len(items))...)
 }
 
-// LastActive is an upper bound on when the group last committed, or else a lower bound. Call it only on a Measurement's Reader.
+// LastActive is the latest time at which the group may have committed or, with lowerBound, its
+// latest known commit. Call it only on a Measurement's Reader.
 func (r *Reader) LastActive(lowerBound bool) (at Instant) {
 	for i := range r.clocks {
 		if c := &r.clocks[i]; c.Commit >= 0 {

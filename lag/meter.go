@@ -13,7 +13,8 @@ type Meter struct {
 	look  Look
 	queue lookupQueue
 
-	population int // how many groups the cluster is known to have
+	population int             // how many groups the cluster is known to have
+	passedOver map[string]bool // groups that the last look listed, and that have no memory
 
 	// Memory that one group's measurement lends to the next.
 	clocks     unpackedClocks
@@ -122,6 +123,7 @@ func (m *Meter) Measure(groups []*GroupReading, measured func(int, *Group, []Mea
 	if m.look.ListingError == nil {
 		m.ListedAt = m.look.Now
 	}
+	m.notePassedOver(groups)
 	clear(m.topics)
 	m.look = Look{} // the Reading must not outlive the look
 }

@@ -9,7 +9,7 @@ import (
 func (m *Meter) observeGroup(g *GroupReading) {
 	now, seen := m.look.Now, m.Groups[g.Name]
 	if seen == nil {
-		seen = &GroupMemory{Readers: map[string]*Reader{}, FirstSeen: now, ListedAt: now, Created: m.look.follows(m.ListedAt)}
+		seen = &GroupMemory{Readers: map[string]*Reader{}, FirstSeen: now, ListedAt: now, Created: m.look.follows(m.ListedAt) && !m.passedOver[g.Name]}
 		m.Groups[g.Name] = seen
 	}
 	seen.Type = g.Type

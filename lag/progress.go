@@ -20,6 +20,7 @@ type Group struct {
 	LeftToRestore    int64   // changelog records, for a Streams group
 	Connector        *Connector
 	Outputs          []KnownOutput
+	HiddenTopic      string // as in GroupReading
 }
 
 // Progress is what was measured of one group on one topic. Any number may be Unknown.
@@ -114,6 +115,10 @@ type Measurement struct {
 // Measured reports whether the partition's offsets could be read. If not, only Commit, LastCommit and Owner hold.
 func (p *Partition) Measured() bool { return p.Lag != Unknown }
 
+// NothingSinceJoining reports a partition with no commit, and no record since lagwatch first saw the group.
+// A consumer that starts at the end leaves it so for ever.
+func (p *Partition) NothingSinceJoining() bool { return !p.Committed() && p.Overdue == 0 }
+
 // Complete reports whether there is evidence enough to call the topic ok.
 func (p *Progress) Complete() bool { return p.Unmeasured == 0 && !p.TimesPending }
 
@@ -140,8 +145,12 @@ func (p *Progress) PartitionCount() int { return max(len(p.Partitions), p.packed
 
 // Unpacked returns the partitions, packed or not.
 func (p *Progress) Unpacked() []Partition {
-	if p.Partitions == nil {
-		return p.packed.Unpack(nil)
+	if p.Partitions != nil {
+		return p.Partitions
 	}
-	return p.Partitions
+	partitions := p.packed.Unpack(nil)
+	for i := range partitions {
+		partitions[i].ID = int32(i)
+	}
+	return partitions
 }

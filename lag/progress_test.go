@@ -47,6 +47,7 @@ func TestPackingLosesNothing(t *testing.T) {
 		partitions := make([]Partition, 1+random.IntN(8))
 		for i := range partitions {
 			fillAtRandom(random, reflect.ValueOf(&partitions[i]).Elem(), owners)
+			partitions[i].ID = int32(i)
 		}
 		kept := (&Progress{Partitions: partitions}).Keep(true)
 		if diff := cmp.Diff(partitions, kept.Unpacked()); diff != "" || kept.Partitions != nil {

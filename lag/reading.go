@@ -10,6 +10,13 @@ import (
 // ErrDenied marks a group that is listed, but that an ACL keeps lagwatch from reading.
 var ErrDenied = errors.New("not authorized")
 
+// Unsupported marks why a group can never be measured. The result wraps errors.ErrUnsupported, and has the text of why.
+func Unsupported(why error) error { return unsupported{why} }
+
+type unsupported struct{ error }
+
+func (unsupported) Unwrap() error { return errors.ErrUnsupported }
+
 // Source is where checkpoints are kept: a Kafka cluster, or a service in front
 // of one. A Collector calls it from one goroutine at a time.
 type Source interface {
@@ -86,6 +93,11 @@ func (l *Log) UnderMinISR(partition int) bool {
 	return p.Leader >= 0 && p.InSync < min(l.MinInSync, len(p.Replicas))
 }
 
+// Faulty reports whether a partition is offline, or has too few replicas in sync.
+func (l *Log) Faulty(partition int) bool {
+	return l.Partitions[partition].Offline() || l.UnderMinISR(partition)
+}
+
 // LogPartition is one partition of a topic. Any offset may be Unknown.
 type LogPartition struct {
 	Start, Stable, End int64 // Stable is below End only while a transaction is open
@@ -115,6 +127,9 @@ type GroupReading struct {
 	// Subscribed has the topics that members subscribe to. It is nil when
 	// that is unknown, or there have been no members for a while.
 	Subscribed map[string]bool
+
+	// HiddenTopic is one that a member is assigned, and that the source cannot see. It is empty if there is none.
+	HiddenTopic string
 
 	TimesPending   bool      // commit times are on their way
 	OffsetsExpire  time.Time // zero when unknown, or while members hold them

@@ -87,10 +87,22 @@ func (g *GroupMemory) workWaits() bool {
 // rememberedCommits returns commits for a topic that the source no longer names for the
 // group, or nil if the group has left it.
 func (m *Meter) rememberedCommits(g *GroupReading, topic string, r *Reader) []Commit {
-	left := !g.Memberless() && g.Subscribed != nil && !g.Subscribed[topic]
+	left := !g.Memberless() && hasLeft(g, topic)
 	deleted := slices.ContainsFunc(m.clocks.of(r), func(p Clock) bool { return p.Commit >= 0 })
 	if left || deleted || g.NoMembership || m.look.Now.Since(r.ReportedAt) >= topicsOutliveMembers {
 		return nil
 	}
 	return slices.Repeat([]Commit{{Offset: NoCommit}}, len(r.Topic.Partitions))
+}
+
+// notePassedOver keeps an old group that could not be measured at first from seeming new once it can.
+func (m *Meter) notePassedOver(measured []*GroupReading) {
+	m.passedOver = map[string]bool{}
+	for i := range m.look.Groups {
+		if g := &m.look.Groups[i]; len(measured) > 0 && measured[0].Name == g.Name {
+			measured = measured[1:]
+		} else if m.Groups[g.Name] == nil {
+			m.passedOver[g.Name] = true
+		}
+	}
 }

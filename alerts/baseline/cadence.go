@@ -80,8 +80,8 @@ func (c *Cadence) floored(h Habit, watched time.Duration) Habit {
 		least = unlearnt
 	case c.Count < alerts.EnoughWaits:
 		longest := roundWait(c.Longest)
-		least.Page = min(max(2*least.Page, longest+graceFor(longest)), unlearnt.Page)
-		least.Warn = least.Page * 3 / 5
+		least.Page = min(max(alerts.LeastEarlyStall, longest+graceFor(longest)), unlearnt.Page)
+		least.Warn = time.Duration(alerts.EarlyWarningShare * float64(least.Page))
 	}
 	h.Warn, h.Page = max(h.Warn, least.Warn), max(h.Page, least.Page)
 	return h

@@ -38,7 +38,7 @@ const (
 
 // expecting makes a habit that pages when a wait outlasts the usual one by the grace.
 func expecting(kind Kind, wait, grace time.Duration) Habit {
-	return Habit{Kind: kind, Wait: wait, Warn: wait + grace*2/3, Page: wait + grace}
+	return Habit{Kind: kind, Wait: wait, Warn: wait + grace - grace/alerts.WarningGraceParts, Page: wait + grace}
 }
 
 // graceFor tolerates one missed checkpoint, or a shift of the clock where that is less.
@@ -113,8 +113,7 @@ func scheduled(t *lag.Measurement, schedule alerts.Schedule, w wait) (h Habit, m
 	}
 	grace := min(max(schedule.Next(start).Sub(start)/2, alerts.LeastStall), alerts.ClockShift)
 	members := &t.Seen.Membership
-	joins := members.HadMembers || t.Group.ProtocolType == "consumer"
-	if missed = joins && t.Group.Memberless() && !t.Group.NoMembership && members.EmptySince < lag.At(start); missed {
+	if missed = members.Joins(t.Group) && t.Group.Memberless() && members.EmptySince < lag.At(start); missed {
 		grace = min(grace, alerts.LateStart)
 	}
 	h = expecting(FromSchedule, lag.At(start).Since(w.began), grace)

@@ -69,7 +69,7 @@ func byChance(rests []Rest, span time.Duration) bool {
 			}
 		}
 	}
-	return span < day/2 && 3*twins < 2*alike
+	return span < day/2 && float64(twins) < alerts.Mostly*float64(alike)
 }
 
 // pauses tolerates short rests that keep coming at no fixed time, but never for long.
@@ -156,5 +156,5 @@ func apart(a, b lag.Instant) time.Duration { return max(a, b).Since(min(a, b)) }
 
 // closeness bounds how far apart two times of day may be and still be the same.
 func closeness(wanted time.Duration) time.Duration {
-	return min(max(wanted, alerts.LateStart), alerts.ClockShift)
+	return min(max(wanted, alerts.SameTimeWithin), alerts.ClockShift)
 }

@@ -40,7 +40,7 @@ func (r *Rhythm) try(candidate Rhythm, rests []Rest) bool {
 			lengths.add(rests[i].length())
 		}
 	}
-	if kept < alerts.SeenThrice-1 || 3*kept <= 2*(len(rests)-1) {
+	if kept < alerts.SeenThrice-1 || float64(kept) <= alerts.Mostly*float64(len(rests)-1) {
 		return false
 	}
 	if *r = (Rhythm{Period: spanned / time.Duration(turns), Rest: roundWait(lengths.second), Job: candidate.Job}); turns > kept {
@@ -79,7 +79,7 @@ func (r *Rhythm) turns(before, rest *Rest) int {
 	return int(whole / r.Period)
 }
 
-func (r *Rhythm) lapsed(worked time.Duration) bool { return worked > 2*r.Period }
+func (r *Rhythm) lapsed(worked time.Duration) bool { return worked > alerts.LapsedPeriods*r.Period }
 
 // habit lets work wait for the next turn.
 func (r *Rhythm) habit(last *Rest, worked time.Duration, w wait) Habit {

@@ -118,7 +118,7 @@ func TestEachCauseFromTheLeastEvidence(t *testing.T) {
 			func(e *scene) { e.fallBehind(2); e.write(2, 30); e.Partitions[2].CommitRate = 10 },
 			alerts.CauseHotPartition, "6.0 times as fast",
 		},
-		"too few members":    {func(e *scene) { e.fallBehind(0, 1, 2); e.Group.Members = 1 }, alerts.CauseTooSlow, "2 would keep up"},
+		"too few members":    {func(e *scene) { e.fallBehind(0, 1, 2); e.Group.Members = 1 }, alerts.CauseTooSlow, "3 would keep up"},
 		"too few partitions": {func(e *scene) { e.fallBehind(0, 1, 2) }, alerts.CauseTooSlow, "the limit is its 3 partitions"},
 		"the backlog shrinks": {
 			func(e *scene) { e.Trend, e.Drain, e.Headroom = alerts.CatchingUp, time.Hour, 5*time.Hour },

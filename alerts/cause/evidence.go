@@ -67,7 +67,7 @@ func (e *evidence) stands(p *lag.Partition) bool {
 
 // stallAfter is shorter than the wait that raises an alert, since it only has to explain one.
 func (e *evidence) stallAfter() time.Duration {
-	unusual := alerts.BusyGaps * e.Usual.LastWait
+	unusual := alerts.UnusualWaits * e.Usual.LastWait
 	if e.inRuns() {
 		unusual = e.LateAfter
 	}

@@ -160,9 +160,11 @@ func tooSlow(e *evidence) *alerts.Diagnosis {
 	d := diagnosis(alerts.CauseTooSlow, "Add consumers, or speed up what each record costs.",
 		"Every partition moves, but records are written at %s and checkpointed at %s, and the group is %s late.", words.Rate(written), words.Rate(read), words.Duration(e.delay))
 	if e.members > 0 {
-		needed := math.Ceil(float64(min(e.members, len(e.Partitions))) * written / read)
-		if needed <= float64(len(e.Partitions)) {
-			d.NextStep = fmt.Sprintf("Add members: %.0f would keep up, and it has %d.", needed, e.members)
+		// This stands until the group's capacity is known. A member takes whole partitions.
+		partitions, working := float64(len(e.Partitions)), float64(min(e.members, len(e.Partitions)))
+		needed := math.Ceil(working * written / read)
+		if each := math.Floor(partitions / working * read / written); each >= 1 {
+			d.NextStep = fmt.Sprintf("Add members: %.0f would keep up, and it has %d.", math.Ceil(partitions/each), e.members)
 		} else {
 			d.NextStep = fmt.Sprintf("Speed up what each record costs, or add partitions: it would take %.0f members, and the limit is its %s.",
 				needed, words.Counted(len(e.Partitions), "partition"))

@@ -1,17 +1,13 @@
 package cause
 
 import (
-	"fmt"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/lag"
 )
-
-// namedStarved keeps an alert's text short.
-const namedStarved = 5
 
 // Upstream is the diagnosis of a group whose records are held up by an earlier stage of its pipeline. delay may be Unknown.
 func Upstream(group, topic string, delay time.Duration) alerts.Diagnosis {
@@ -30,16 +26,4 @@ func SlowestStage(delay time.Duration) alerts.Diagnosis {
 }
 
 // Starving is the sentence that names the later stages that a group holds up.
-func Starving(groups []string) string {
-	var names []string
-	for _, name := range groups[:min(len(groups), namedStarved)] {
-		names = append(names, fmt.Sprintf("%q", name))
-	}
-	if more := len(groups) - len(names); more > 0 {
-		names = append(names, fmt.Sprint(more, " more"))
-	}
-	if last := len(names) - 1; last > 0 {
-		return fmt.Sprintf("It starves %s and %s.", strings.Join(names[:last], ", "), names[last])
-	}
-	return fmt.Sprintf("It starves %s.", names[0])
-}
+func Starving(groups []string) string { return "It starves " + listed(groups, strconv.Quote) + "." }

@@ -66,12 +66,12 @@ func (a *Alert) due(rules *alerts.Rules) alerts.Level {
 	return alerts.OK
 }
 
-// decide sets the level at which the alert fires. Another alert already says the same at the level said.
-func (a *Alert) decide(rules *alerts.Rules, said alerts.Level, learning bool) {
-	if a.Found < a.Firing && a.Settled >= rules.Settle() || a.Firing < said {
+// decide sets the level at which the alert fires. covered is the level at which another alert reports the same trouble.
+func (a *Alert) decide(rules *alerts.Rules, covered alerts.Level, learning bool) {
+	if a.Found < a.Firing && a.Settled >= rules.Settle() || a.Firing < covered {
 		a.Firing, a.Settled = alerts.OK, 0
 	}
-	if due := a.due(rules); due > max(a.Firing, said) && (!learning || !a.Auto) {
+	if due := a.due(rules); due > max(a.Firing, covered) && (!learning || !a.Auto) {
 		a.Firing = due
 	}
 }

@@ -47,11 +47,12 @@ func findFaults(r *lag.Reading) faults {
 }
 
 func faultOf(log *lag.Log, i int) *fault {
-	p, cause := &log.Partitions[i], alerts.CausePartitionOffline
-	if !p.Offline() {
-		if cause = alerts.CauseUnderMinISR; !log.UnderMinISR(i) {
-			return nil
-		}
+	if !log.Faulty(i) {
+		return nil
+	}
+	p, cause := &log.Partitions[i], alerts.CauseUnderMinISR
+	if p.Offline() {
+		cause = alerts.CausePartitionOffline
 	}
 	if len(p.Missing) == 0 {
 		return &fault{partition: int32(i), cause: cause, missing: p.Replicas}

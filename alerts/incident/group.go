@@ -102,12 +102,12 @@ func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration, lear
 		// An alert that has been sent as the group's own stays so, at that level.
 		a.Shared = shared != nil && follows(a.Signal) && (a.Shared || a.Firing < a.Found)
 		if r.Complete() || a.Found >= a.Firing {
-			a.decide(r.Rules, tr.said(a, r), learning)
+			a.decide(r.Rules, tr.covered(a, r), learning)
 		}
 	}
 	for i := range tr.Alerts { // an alert that has just ended may have spoken for one before it, or the reverse
 		if a := &tr.Alerts[i]; a.Found >= a.Firing {
-			a.decide(r.Rules, tr.said(a, r), learning)
+			a.decide(r.Rules, tr.covered(a, r), learning)
 		}
 	}
 	tr.limit(r.Limits.Ceiling)
@@ -123,9 +123,9 @@ func (tr *Trouble) advance(r *Reader, shared *Cause, elapsed time.Duration, lear
 	}
 }
 
-// said is the level at which another alert already says that the group is late. One at a learnt
+// covered is the level at which another alert already says that the group is late. One at a learnt
 // threshold adds nothing to that; a number that the user set always has its own alert.
-func (tr *Trouble) said(a *Alert, r *Reader) (level alerts.Level) {
+func (tr *Trouble) covered(a *Alert, r *Reader) (level alerts.Level) {
 	if tr.Level == alerts.Page && r.Trend == alerts.CatchingUp && aboutLateness(a.Signal) {
 		level = alerts.Warn // no warning follows a page on the way to recovery
 	}

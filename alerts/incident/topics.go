@@ -64,7 +64,7 @@ func (t *Tracker) trafficSurge(g *Group) explanation {
 		if g.Cause == nil && (usual <= 0 && !t.woke(r.Topic) || !widelyWritten(topic, span, t.look.Now)) {
 			continue
 		}
-		lateBefore := g.Cause == nil && g.hasAlert(func(a *Alert) bool { return a.ownLateness() && a.WarnHeld > alerts.TogetherWithin })
+		lateBefore := g.Cause == nil && g.hasAlert(func(a *Alert) bool { return a.ownLateness() && a.WarnHeld > alerts.SurgeShowsWithin })
 		c := t.cause(id, func() Cause { return t.describeSurge(g, r, rate, usual) })
 		return explanation{c, lateBefore || t.readsSlower(g, r, usual) || t.broken(g)}
 	}

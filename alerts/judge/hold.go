@@ -1,16 +1,13 @@
 package judge
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // hold keeps a page at a learnt threshold among the findings until the group has recovered, or the config says otherwise.
 func (j *Judge) hold(t *lag.Measurement, v *Verdict) {
-	if v.Recovered || v.Limits.Ceiling < alerts.Page || j.Paging == nil {
+	if v.Recovered || v.Limits.AutoCeiling < alerts.Page || j.Paging == nil {
 		return
 	}
 	f, paging := j.Paging(t.Group.Name, t.Topic)
@@ -24,10 +21,4 @@ func (j *Judge) hold(t *lag.Measurement, v *Verdict) {
 		}
 	}
 	v.Add(f)
-}
-
-// Add puts a finding in its place, instead of any other of its signal.
-func (v *Verdict) Add(f alerts.Finding) {
-	v.Findings = append(slices.DeleteFunc(v.Findings, func(old alerts.Finding) bool { return old.Signal == f.Signal }), f)
-	slices.SortStableFunc(v.Findings, func(a, b alerts.Finding) int { return cmp.Compare(b.Level, a.Level) })
 }

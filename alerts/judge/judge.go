@@ -89,7 +89,7 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, b
 	findings := signal.Judge(s)
 	v := Verdict{
 		Findings: findings, Limits: s.Limits, Levels: s.Levels, Trend: s.Trend, Drain: s.Drain,
-		UsualWait: cmp.Or(s.Usual.Wait, lag.Unknown), Usual: s.Usual, Routing: r.rules.Routing, Detail: r.rules.Detail, Rules: r.rules,
+		UsualWait: cmp.Or(s.Usual.Wait, lag.Unknown), Usual: s.Usual, Routing: r.rules.Routing, Rules: r.rules,
 	}
 	v.StandingSince, v.Recovered = s.StandingSince(), s.Recovered()
 	j.hold(t, &v)

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,7 +33,6 @@ type Verdict struct {
 
 	Rules   *alerts.Rules
 	Routing alerts.Routing
-	Detail  bool // an override asks for every series
 }
 
 // Level is the highest level of the findings.
@@ -49,6 +49,12 @@ func (v *Verdict) Finding(signal alerts.Signal) alerts.Finding {
 		return v.Findings[i]
 	}
 	return alerts.Finding{}
+}
+
+// Add puts a finding in its place, instead of any other of its signal.
+func (v *Verdict) Add(f alerts.Finding) {
+	v.Findings = append(slices.DeleteFunc(v.Findings, func(old alerts.Finding) bool { return old.Signal == f.Signal }), f)
+	slices.SortStableFunc(v.Findings, func(a, b alerts.Finding) int { return cmp.Compare(b.Level, a.Level) })
 }
 
 // PartitionLevel also counts the findings about the whole topic that name the partition as their worst.

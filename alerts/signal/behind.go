@@ -13,27 +13,32 @@ func fallingBehind(s *Subject) alerts.Finding {
 	for i := range s.Partitions {
 		p := &s.Partitions[i]
 		level := threshold.Judge(p.Delay)
-		if level == alerts.OK || 4*s.Stood(p) > 3*p.Delay { // a stall is for the checkpoint threshold to judge
+		if level == alerts.OK || s.judgedAsStall(p, level) {
 			continue
 		}
 		if s.catchesUp(p) {
 			level--
 		}
-		s.count(&f, i, level, int64(p.Delay), int64(p.Delay) > f.Measured)
+		if threshold.At(level) != alerts.Off {
+			s.count(&f, i, level, int64(p.Delay), int64(p.Delay) > f.Measured)
+		}
 	}
 	f.Bound, f.Auto = int64(threshold.At(f.Level)), s.Rules.Behind.At(f.Level) == alerts.Auto
-	if f.Bound == alerts.Off {
-		return alerts.Finding{}
-	}
 	return f
+}
+
+// judgedAsStall leaves a stall to the checkpoint threshold, unless the user has turned that off and set this one.
+func (s *Subject) judgedAsStall(p *lag.Partition, level alerts.Level) bool {
+	insteadOfIt := s.Rules.Checkpoint.At(level) == alerts.Off && s.Rules.Behind.At(level) != alerts.Auto
+	return !insteadOfIt && float64(s.Stood(p)) > alerts.StallShare*float64(p.Delay)
 }
 
 // catchesUp reports whether a partition's backlog will be gone within hours, and before
 // retention deletes any of it. Until its pace is known, it gets the benefit of the doubt.
 func (s *Subject) catchesUp(p *lag.Partition) bool {
-	resting := s.Stood(p) >= max(alerts.RestFrom, 3*s.Usual.LastWait)
+	resting := s.Stood(p) >= max(alerts.RestFrom, alerts.UnusualWaits*s.Usual.LastWait)
 	switch {
-	case s.losingGround, s.Stood(p) >= s.Limits.Patience, s.Reader.Flow.Rewinds.Repeated(alerts.SeenTwice, s.Now):
+	case s.losingGround, s.Stood(p) >= s.Limits.Patience, s.Reader.Flow.Rewinds.Repeated(alerts.RewindsFrom, s.Now):
 		return false
 	case s.Trend == "", p.CommitRate == lag.Unknown:
 		return true
@@ -57,10 +62,10 @@ func (s *Subject) Recovered() bool {
 		stood := s.Stood(p)
 		var late, usual time.Duration
 		switch {
-		case !p.Measured(), s.Standing(p), p.DelayAtLeast:
+		case !p.Measured(), s.Standing(p), p.DelayAtLeast && !p.NothingSinceJoining():
 			return false
 		case u.Job: // a run must leave little for the next one
-			late, usual = min(p.Delay, u.Left), u.Wait/2
+			late, usual = min(p.Delay, u.Left), u.Wait/alerts.LeftByRunParts
 		case stood < alerts.RestFrom:
 			late, usual = p.Delay-stood, u.Delay
 		default:

@@ -26,7 +26,7 @@ type Leftovers struct {
 // Of takes the measurements of one group.
 func (l *Leftovers) Of(topics []lag.Measurement) Leftover {
 	g, seen, now := topics[0].Group, topics[0].Seen, topics[0].Now
-	if g.Members > 0 {
+	if g.Members > 0 || g.State == "Stable" {
 		return Leftover{}
 	}
 	active, waits := seen.Membership.EmptySince, false
@@ -36,7 +36,8 @@ func (l *Leftovers) Of(topics []lag.Measurement) Leftover {
 	}
 	if waits && now.Since(active) >= topics[0].Reader.Flow.Cycle {
 		if successor := l.successor(&topics[0], active); successor != "" {
-			return Leftover{Successor: successor, Generated: generated.MatchString(g.Name)}
+			// With no digit, what looks made up may be a word such as "pgsql".
+			return Leftover{Successor: successor, Generated: strings.ContainsAny(generated.FindString(g.Name), "0123456789")}
 		}
 	}
 	return Leftover{

@@ -14,8 +14,10 @@ type Limits struct {
 	Behind   alerts.Threshold[time.Duration] // on the delay, so it includes the usual wait
 	Headroom time.Duration                   // retention headroom at or below it warns; may be Off
 	Silence  time.Duration                   // a topic that is not written for this long pages; may be Off
-	Ceiling  alerts.Level                    // the highest level that the subject can reach
 	Patience time.Duration
+
+	Ceiling     alerts.Level // the highest level that the subject can reach
+	AutoCeiling alerts.Level // the same, at a learnt threshold
 
 	// What the levels at auto were fitted to.
 	Habit      baseline.Habit
@@ -27,9 +29,10 @@ type Limits struct {
 func (s *Subject) capLimits() {
 	l := &s.Limits
 	l.Silence, l.Ceiling = s.Rules.Silence, s.ceiling()
+	l.AutoCeiling = min(l.Ceiling, s.autoCeiling())
 
 	highest := l.Ceiling
-	if s.Seen.Restore.Advancing(s.Now) {
+	if s.Seen.Restore.Advancing(s.Now) || s.RestsOnLastRead && s.Rules.MaxLevel == nil {
 		highest = min(highest, alerts.Warn)
 	}
 	l.Lag, l.LagSeconds, l.Behind = l.Lag.Capped(highest), l.LagSeconds.Capped(highest), l.Behind.Capped(highest)
@@ -46,7 +49,7 @@ func (s *Subject) ceiling() alerts.Level {
 	switch r := s.Rules; {
 	case r.MaxLevel != nil, r.Ceiling() < alerts.Page:
 		return r.Ceiling()
-	case s.MovedOn && !r.TopicNamed, s.Abandoned && !r.Named, s.RestsOnLastRead:
+	case s.MovedOn && !r.TopicNamed, s.Abandoned && !r.Named:
 		return alerts.Warn
 	case max(r.Lag.Page, int64(r.LagSeconds.Page), int64(r.Checkpoint.Page), int64(r.Behind.Page)) > 0:
 		return alerts.Page // a number that the user set stays exact

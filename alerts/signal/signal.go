@@ -37,6 +37,7 @@ type Memory struct {
 }
 
 // signals has the most harmful first. Each gives a Finding at the level OK if it finds nothing.
+// lagInRecords must follow those that judge time, because it reads the Levels that they set.
 var signals = []func(*Subject) alerts.Finding{
 	offsetsReset, recordsLost, checkpointOverdue, fallingBehind, lagInRecords, lagInSeconds, retentionNear,
 	commitAhead, transactionOpen, offsetsExpiring, topicSilent, rebalanceStorm,
@@ -63,9 +64,9 @@ func Judge(s *Subject) (findings []alerts.Finding) {
 // setBounds says from when a partition stands or is late. Both come sooner than any alert.
 func (s *Subject) setBounds() {
 	usual, cycle := &s.Usual, s.Reader.Flow.Cycle
-	s.StallAfter, s.LateAfter = s.Limits.Patience, time.Duration(alerts.Alike*float64(usual.Wait))+2*cycle
+	s.StallAfter, s.LateAfter = s.Limits.Patience, time.Duration(alerts.Alike*float64(usual.Wait))+alerts.LateCycles*cycle
 	if usual.Kind == baseline.Checkpoints {
-		s.StallAfter = min(s.StallAfter, max(2*usual.Wait, usual.Wait+3*cycle))
+		s.StallAfter = min(s.StallAfter, max(alerts.StandingWaits*usual.Wait, usual.Wait+alerts.StandingCycles*cycle))
 	}
 }
 
@@ -75,8 +76,8 @@ func (s *Subject) Standing(p *lag.Partition) bool { return p.Window > 0 && s.Sto
 // StandingSince is when the longest wait of a standing partition began, or 0.
 func (s *Subject) StandingSince() (since lag.Instant) {
 	for i := range s.Partitions {
-		if p := &s.Partitions[i]; s.Standing(p) && (since == 0 || s.Now.Add(-p.Overdue) < since) {
-			since = s.Now.Add(-p.Overdue)
+		if p := &s.Partitions[i]; s.Standing(p) && (since == 0 || s.Now.Add(-s.Stood(p)) < since) {
+			since = s.Now.Add(-s.Stood(p))
 		}
 	}
 	return since

@@ -28,7 +28,7 @@ func (p *Peak) add(backlog int64, now lag.Instant) {
 
 // rises reports whether new highs keep coming. One long gap is just a second burst on top of the first.
 func (p *Peak) rises(now lag.Instant) bool {
-	return p.Gap > 0 && now.Since(p.At) <= p.Gap*3/2 && p.Last >= p.High/2
+	return p.Gap > 0 && float64(now.Since(p.At)) <= alerts.NextHighWithin*float64(p.Gap) && p.Last >= p.High/alerts.FallenParts
 }
 
 // followTrend finds which way the backlog goes, and when it will be drained.
@@ -51,7 +51,7 @@ func (s *Subject) followTrend() {
 		peak.add(lateBacklog, s.Now)
 	}
 	s.RestsOnLastRead = flow.OffByOne() && !standing && !late
-	s.losingGround = late && (peak.rises(s.Now) || flow.Rewinds.Repeated(alerts.SeenThrice, s.Now))
+	s.losingGround = late && (peak.rises(s.Now) || flow.Rewinds.Repeated(alerts.LosingRewinds, s.Now))
 
 	switch s.Drain = lag.Unknown; {
 	case s.Unmeasured > 0:

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/lagwatch/lagwatch/internal/source"
+	"github.com/lagwatch/lagwatch/internal/source/spark"
 	"github.com/lagwatch/lagwatch/lag"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -48,6 +49,9 @@ func check(ctx context.Context, c *config.Check, clusters []config.Cluster, log 
 	}
 	switch measured := slices.ContainsFunc(snapshots, func(s *collector.Snapshot) bool { return len(s.Groups) > 0 }); {
 	case c.JSON:
+		if len(problems) > 0 && report.ExitCode(snapshots...) < int(alerts.Page) { // a group that was not found is not ok
+			snapshots[0].ListingError = errors.Join(problems...)
+		}
 		err = report.JSON(stdout, snapshots...)
 	case measured || len(problems) == 0:
 		err = report.Table(stdout, snapshots...)
@@ -71,6 +75,9 @@ func check(ctx context.Context, c *config.Check, clusters []config.Cluster, log 
 func narrow(cluster *config.Cluster, c *config.Check) {
 	if len(c.Groups) > 0 {
 		cluster.Groups = source.Exactly(c.Groups...)
+		if !slices.ContainsFunc(c.Groups, spark.IsQuery) { // a root that cannot be searched passes any filter
+			cluster.Kinds.SparkRoots = nil
+		}
 	}
 	if len(c.Topics) > 0 {
 		cluster.Topics = source.Exactly(c.Topics...)
@@ -85,9 +92,10 @@ func narrow(cluster *config.Cluster, c *config.Check) {
 func selected(c *config.Check, s *collector.Snapshot) *collector.Snapshot {
 	narrowed := *s
 	if len(c.Groups) > 0 || len(c.Topics) > 0 {
-		narrowed.Present, narrowed.Missing = nil, nil
+		unnamed := func(m collector.Missing) bool { return !slices.Contains(c.Groups, m.Name) }
+		narrowed.Present, narrowed.Missing = nil, slices.DeleteFunc(slices.Clone(s.Missing), unnamed)
 		narrowed.Incidents = slices.DeleteFunc(slices.Clone(s.Incidents), func(in incident.Incident) bool {
-			return !in.Shared && slices.ContainsFunc(s.Missing, func(m collector.Missing) bool { return m.Name == in.Subject })
+			return !in.Shared && slices.ContainsFunc(s.Missing, func(m collector.Missing) bool { return m.Name == in.Subject && unnamed(m) })
 		})
 	}
 	if len(c.Topics) > 0 {

@@ -4,14 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/cli/config"
@@ -29,9 +26,6 @@ var notAKafkaGroup = regexp.MustCompile(`^(spark|mirrormaker):`)
 // to print after check's own report. Where stderr is not a terminal, a failed connection
 // stays one line: its snapshot is replaced by one whose error ends with the steps.
 func diagnose(ctx context.Context, c *config.Check, clusters []config.Cluster, snapshots []*collector.Snapshot, stderr io.Writer) string {
-	file, isFile := stderr.(*os.File)
-	onTerminal := isFile && term.IsTerminal(int(file.Fd())) //nolint:gosec // a descriptor is small
-
 	advice := make([]string, len(clusters))
 	var examining sync.WaitGroup
 	for i, cluster := range clusters {
@@ -48,7 +42,7 @@ func diagnose(ctx context.Context, c *config.Check, clusters []config.Cluster, s
 			defer cancel()
 			switch report := doctor.Examine(limited, target); {
 			case !report.FoundFault(), ctx.Err() != nil:
-			case s.Err != nil && !onTerminal && len(report.Fixes.Lines) == 0:
+			case s.Err != nil && !isTerminal(stderr) && len(report.Fixes.Lines) == 0:
 				s.Err = fmt.Errorf("%w [%s]", s.Err, report.Summary())
 				snapshots[i] = &s
 			default:

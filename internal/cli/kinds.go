@@ -12,16 +12,16 @@ import (
 
 // kinds has a line for each kind of checkpoint on a Kafka cluster. A line
 // returns nil where the cluster's configuration does not switch that kind on.
-var kinds = []func(kafka.Env, config.Cluster) (kafka.Kind, error){
-	func(env kafka.Env, _ config.Cluster) (kafka.Kind, error) { return consumergroups.New(env), nil },
-	func(env kafka.Env, _ config.Cluster) (kafka.Kind, error) { return sharegroups.New(env), nil },
-	func(env kafka.Env, c config.Cluster) (kafka.Kind, error) {
-		return spark.New(env, c.Kinds.SparkRoots), nil
+var kinds = []func(kafka.Env, config.Cluster) kafka.Kind{
+	func(env kafka.Env, _ config.Cluster) kafka.Kind { return consumergroups.New(env) },
+	func(env kafka.Env, _ config.Cluster) kafka.Kind { return sharegroups.New(env) },
+	func(env kafka.Env, c config.Cluster) kafka.Kind {
+		return spark.New(env, c.Kinds.SparkRoots)
 	},
-	func(env kafka.Env, c config.Cluster) (kafka.Kind, error) {
-		return mirrormaker.New(env, c.Kinds.Mirrors), nil
+	func(env kafka.Env, c config.Cluster) kafka.Kind {
+		return mirrormaker.New(env, c.Kinds.Mirrors)
 	},
-	func(env kafka.Env, c config.Cluster) (kafka.Kind, error) {
-		return connect.New(env, c.Kinds.Connect), nil
+	func(env kafka.Env, c config.Cluster) kafka.Kind {
+		return connect.New(env, c.Kinds.Connect)
 	},
 }

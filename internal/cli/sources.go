@@ -46,12 +46,7 @@ func openKafka(c config.Cluster, o sourceOptions) (closingSource, error) {
 	scope := kafka.Scope{Groups: c.Groups, Topics: c.Topics, Shard: c.Settings.Shard, Exhaustive: c.Exhaustive, Expected: o.Expected}
 	source := kafka.New(*c.Kafka, scope, o.Log)
 	for _, open := range kinds {
-		kind, err := open(source.Env(), c)
-		if err != nil {
-			source.Close()
-			return nil, err
-		}
-		if kind != nil {
+		if kind := open(source.Env(), c); kind != nil {
 			source.Add(kind)
 		}
 	}

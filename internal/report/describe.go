@@ -72,7 +72,7 @@ func (e *entry) describe(now time.Time) *Group {
 	if len(g.Topics) > 0 {
 		g.Diagnosis, g.Routing = g.Topics[0].Diagnosis, g.Topics[0].Routing
 	}
-	g.Progress, g.Reasons, g.MemberList = groupProgress(g.Topics), topicReasons(g.Topics), describeMembers(m)
+	g.Progress, g.Reasons, g.MemberList = groupProgress(g.Topics), groupReasons(m, g.Topics), describeMembers(m)
 	return g
 }
 

@@ -118,7 +118,7 @@ func appendEntries(entries []entry, s *collector.Snapshot) []entry {
 }
 
 func measuredEntry(s *collector.Snapshot, g *collector.Group) entry {
-	e := entry{snapshot: s, name: g.Name, measured: g, harm: groupHarm(g)}
+	e := entry{snapshot: s, name: g.Name, measured: g, harm: groupHarm(g), incomplete: g.HiddenTopic != ""}
 	for i := range g.Topics {
 		t := &g.Topics[i]
 		e.incomplete = e.incomplete || !t.Complete()

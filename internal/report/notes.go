@@ -5,6 +5,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/words"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Notes says what else a reader needs to make sense of the topic's figures.
@@ -49,6 +50,8 @@ func (t *Topic) whyItCannotPage() string {
 		return "muted until " + Clock(t.MutedUntil) + ": it " + effect
 	case rules != nil && rules.MaxLevel != nil:
 		return "muted by max_level, with no end: it " + effect
+	case t.MovedOn && t.MaxVerdict != OK:
+		return effect + " on a topic that it has left"
 	case t.MaxVerdict == OK:
 		return effect + ": it looks like a throwaway group, and the config does not name it"
 	}
@@ -89,7 +92,7 @@ func (g *Group) Notes() []string {
 		notes = append(notes, "restoring state: "+words.Records(n)+" of its changelogs to go")
 	}
 	if n := orZero(g.RecentRebalances); n > 0 {
-		note := words.Counted(int64(n), "rebalance") + " in the last 10 minutes"
+		note := words.Counted(int64(n), "rebalance") + " in the last " + words.Counted(int(lag.RebalanceWindow.Minutes()), "minute")
 		if orZero(g.Rebalances) > int64(n) {
 			note += ", and " + Number(g.Rebalances) + " since lagwatch first saw the group"
 		}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,15 +48,21 @@ func (e *entry) reasonWithoutFigures() Reason {
 	case collector.Denied:
 		r.Text, r.Alert = "lagwatch lacks the ACL Describe on this group", ""
 	}
-	if cause := oneLine(u.Err); cause != "" && cause != errors.ErrUnsupported.Error() {
-		r.Text += ": " + strings.TrimSuffix(cause, ": "+errors.ErrUnsupported.Error())
+	if cause := oneLine(u.Err); cause != "" {
+		r.Text += ": " + cause
 	}
 	return r
 }
 
-// topicReasons has the worst first, and otherwise keeps the order of the topics.
-func topicReasons(topics []Topic) []Reason {
+// groupReasons has the worst first, and otherwise keeps the order of the topics.
+func groupReasons(g *collector.Group, topics []Topic) []Reason {
 	reasons := []Reason{}
+	if g.HiddenTopic != "" {
+		reasons = append(reasons, Reason{
+			Verdict: Unknown, Signal: "hidden_topic",
+			Text: fmt.Sprintf("it is assigned the topic %.250q, which has been deleted or needs a Describe ACL", g.HiddenTopic),
+		})
+	}
 	for i := range topics {
 		reasons = append(reasons, topics[i].reasons()...)
 	}
@@ -97,7 +102,7 @@ func (t *Topic) findingReason(f alerts.Finding) Reason {
 	r := Reason{
 		Verdict: verdictOf(f.Level, true), Signal: string(f.Signal), Topic: t.Name, Partition: known(int(f.Partition)), Text: f.String(),
 		Alert: alertNames[f.Signal], Partitions: f.Partitions, Value: new(f.Value()), Threshold: nilIfZero(f.Threshold()),
-		Learnt: t.measured.Limits.Basis(f.Signal), Cause: t.Cause, RunbookURL: t.RunbookURL,
+		Learnt: t.measured.Limits.BasisAt(f.Signal, f.Level), Cause: t.Cause, RunbookURL: t.RunbookURL,
 	}
 	if threshold := f.ThresholdText(); threshold != "" && r.Learnt != "" {
 		r.Text = strings.Replace(r.Text, threshold, threshold+", learnt from "+r.Learnt, 1)

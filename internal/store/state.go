@@ -1,4 +1,4 @@
-// Package store keeps each cluster's clocks in one file, so that a restart does not reset them.
+// Package store saves each cluster's clocks, habits and incidents, so that they survive a restart.
 // No failure here stops the exporter: it is logged and counted, and lagwatch goes on without.
 package store
 

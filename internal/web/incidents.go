@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
-
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/report"
 )
 
@@ -67,11 +66,11 @@ func parseSince(text string) (time.Duration, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return 0, nil
 	}
-	since, err := model.ParseDuration(strings.ToLower(text))
+	since, err := words.ParseDuration(text)
 	if err != nil {
 		return 0, fmt.Errorf("since must be a duration such as 12h or 7d, not %q", text)
 	}
-	return time.Duration(since), nil
+	return since, nil
 }
 
 // historyView is the page of incidents. It has the controls of the list of groups.

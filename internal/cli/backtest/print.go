@@ -39,11 +39,11 @@ func (r *Report) WriteTable(w io.Writer) error {
 		c.write(&out)
 	}
 	t := r.Totals
-	fmt.Fprintf(&out, "Total: %s, of which %s paged. %s of %s paged.\n", counted(t.Incidents, "incident"), words.Count(int64(t.IncidentsPaged)),
-		words.Count(int64(t.GroupsPaged)), counted(t.Groups, "group"))
+	fmt.Fprintf(&out, "Total: %s, of which %s paged. %s of %s paged.\n", words.Counted(t.Incidents, "incident"), words.Count(int64(t.IncidentsPaged)),
+		words.Count(int64(t.GroupsPaged)), words.Counted(t.Groups, "group"))
 	if learningPages > 0 {
 		fmt.Fprintf(&out, "%s came in a group's first %s, when its habits may not have been learnt yet.\n",
-			counted(learningPages, "page"), words.Duration(learningTime))
+			words.Counted(learningPages, "page"), words.Duration(learningTime))
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(&out, report.Text(note))
@@ -105,7 +105,7 @@ func (r *Report) writeIncident(out io.Writer, in *report.Incident, fired []*Aler
 		line("command", a.Command)
 	}
 	if more := len(fired) - alertsShown; more > 0 {
-		line("", "and "+counted(more, "more alert"))
+		line("", "and "+words.Counted(more, "more alert"))
 	}
 	_, _ = fmt.Fprintln(out)
 }
@@ -126,21 +126,14 @@ func (a *Alert) sentence() string {
 }
 
 func (c *Coverage) write(out io.Writer) {
-	_, _ = fmt.Fprintf(out, "Cluster %s: %s from %s to %s, a look every %s.", report.Text(c.Name), counted(c.Groups, "group"),
+	_, _ = fmt.Fprintf(out, "Cluster %s: %s from %s to %s, a look every %s.", report.Text(c.Name), words.Counted(c.Groups, "group"),
 		report.Clock(&c.From), report.Clock(&c.To), words.Duration(time.Duration(c.Step)*time.Second))
 	var unjudged time.Duration
 	for _, gap := range c.Gaps {
 		unjudged += gap.To.Sub(gap.From)
 	}
 	if len(c.Gaps) > 0 {
-		_, _ = fmt.Fprintf(out, " Not judged: %s, in %s.", words.Duration(unjudged), counted(len(c.Gaps), "gap"))
+		_, _ = fmt.Fprintf(out, " Not judged: %s, in %s.", words.Duration(unjudged), words.Counted(len(c.Gaps), "gap"))
 	}
 	_, _ = fmt.Fprintln(out)
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return words.Count(int64(n)) + " " + noun
 }

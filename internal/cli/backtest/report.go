@@ -74,8 +74,8 @@ func newReport(o replay.Options, notes []string, clusters []*record) *Report {
 		Suggestions: []Suggestion{}, Notes: append([]string{}, notes...)}
 	slices.SortFunc(clusters, func(a, b *record) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.First, b.First)) })
 	for _, r := range clusters {
-		// A name that is made up from a target's labels would match nothing in the exporter.
 		out.addIncidents(r)
+		// A suggestion names its cluster only if a label gave that name. A made-up one would match nothing.
 		out.add(r, r.Declared && len(clusters) > 1)
 	}
 	slices.SortStableFunc(out.Incidents, func(a, b report.Incident) int { return a.From.Compare(b.From) })

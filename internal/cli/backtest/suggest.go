@@ -59,8 +59,14 @@ func (r *record) watchHabits(snapshot *collector.Snapshot) {
 	}
 }
 
-// period is the time between runs, or 0 if they keep no rhythm. Incidents keep none,
-// and work does not wait for most of the time between two of them.
+const (
+	regularParts  = 7             // a gap within a seventh of the median keeps the rhythm
+	roundingParts = 20            // a period within a twentieth of a round one is that one
+	oneGapFrom    = 6 * time.Hour // a shorter period must be seen more than once
+)
+
+// period is the usual time between runs, or 0 if they keep no rhythm. A gap counts
+// only if work waited for at least half of it, which rules out outages.
 func (h *habit) period() time.Duration {
 	var gaps []time.Duration
 	for i := 1; i < len(h.runs); i++ {
@@ -73,12 +79,12 @@ func (h *habit) period() time.Duration {
 	}
 	slices.Sort(gaps)
 	median := gaps[(len(gaps)-1)/2]
-	regular := slices.DeleteFunc(gaps, func(gap time.Duration) bool { return (gap - median).Abs() > median/7 })
-	if 2*len(regular) < len(h.runs) || (len(regular) == 1 && median < 6*time.Hour) {
+	regular := slices.DeleteFunc(gaps, func(gap time.Duration) bool { return (gap - median).Abs() > median/regularParts })
+	if 2*len(regular) < len(h.runs) || (len(regular) == 1 && median < oneGapFrom) {
 		return 0
 	}
 	for _, unit := range []time.Duration{24 * time.Hour, time.Hour, 5 * time.Minute} {
-		if rounded := median.Round(unit); (rounded - median).Abs() <= median/20 {
+		if rounded := median.Round(unit); (rounded - median).Abs() <= median/roundingParts {
 			return rounded
 		}
 	}

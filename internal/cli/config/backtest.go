@@ -9,6 +9,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/source/datahub"
 )
 
@@ -37,14 +38,14 @@ func addBacktestCommand(app *kingpin.Application, chosen **Backtest) {
 // momentParser reads a time, or how long before now it was. A time without a zone is refused, since it is ambiguous.
 func momentParser(now time.Time) parser[time.Time] {
 	return func(text string) (time.Time, error) {
-		if moment, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1)); err == nil {
+		if moment, err := parseTime(text); err == nil {
 			return moment, nil
 		}
 		ago := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "now"), "-"), "ago")
 		if strings.EqualFold(text, "now") {
 			return now, nil
 		}
-		if span, err := parseDuration(ago); err == nil {
+		if span, err := words.ParseDuration(ago); err == nil {
 			return now.Add(-span), nil
 		}
 		return time.Time{}, errors.New("is neither a time with its zone, such as 2026-03-01T08:00:00Z, nor a time ago, such as 7d")

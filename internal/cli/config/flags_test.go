@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -149,7 +150,7 @@ func TestEveryFlagOfKafkaExporterIsTaken(t *testing.T) {
 }
 
 func TestATimeTakesEachOfPrometheussUnits(t *testing.T) {
-	got, err := parseDuration("1y2w3d4h5m6s7ms")
+	got, err := words.ParseDuration("1y2w3d4h5m6s7ms")
 	if want := (365+14+3)*24*time.Hour + 4*time.Hour + 5*time.Minute + 6007*time.Millisecond; got != want || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}

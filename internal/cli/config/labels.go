@@ -16,7 +16,7 @@ var ownLabels = strings.Fields(`kafka_cluster consumergroup topic partition leve
 	reason feature stage api shard shards id address version revision branch goversion goos goarch tags quantile le
 	signal cause trend evidence next_step command learnt runbook_url threshold advice`)
 
-// laterLabels are lagwatch's own too, but a config file from before them may use them, and must still load.
+// laterLabels became lagwatch's own after users could choose them, so they are renamed and not refused.
 var laterLabels = strings.Fields("incident subject shared summary to_cluster")
 
 // setLabels takes --kafka.labels. A name that lagwatch uses itself gets the

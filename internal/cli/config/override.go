@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -21,18 +22,18 @@ func (f *file) readOverride(n node) error {
 	var o alerts.Override
 	var routing routingKeys
 	var schedule scheduleKeys
-	known := keys{"match": func(n node) error { return f.readMatch(n, &o.Match) }, "until": scalar(&o.Until, parseUntil)}
+	known := keys{"match": func(n node) error { return f.readMatch(n, &o.Match) }, "until": scalar(&o.Until, parseTime)}
 
 	changesVerdict := known.add(keys{
 		"lag":                  f.lag.read(&o.Lag, parseCount),
 		"lag_seconds":          f.lagSeconds.read(&o.LagSeconds, parseSeconds),
-		"checkpoint":           f.checkpoint.read(&o.Checkpoint, parseDuration),
-		"behind":               f.behind.read(&o.Behind, parseDuration),
-		"end_to_end":           f.endToEnd.read(&o.EndToEnd, parseDuration),
+		"checkpoint":           f.checkpoint.read(&o.Checkpoint, words.ParseDuration),
+		"behind":               f.behind.read(&o.Behind, words.ParseDuration),
+		"end_to_end":           f.endToEnd.read(&o.EndToEnd, words.ParseDuration),
 		"schedule":             scalar(&schedule.schedule, parseSchedule),
 		"timezone":             scalar(&schedule.zone, parseTimezone),
 		"runs_every":           optional(&o.RunsEvery, parseRunsEvery),
-		"expect_records_every": optional(&o.ExpectRecordsEvery, orOff(parseDuration)),
+		"expect_records_every": optional(&o.ExpectRecordsEvery, orOff(words.ParseDuration)),
 		"max_level":            func(n node) error { return readMaxLevel(n, &o) },
 		"isolation":            optional(&o.Isolation, parseIsolation),
 		"offset_reset":         optional(&o.StartsAtLatest, parseOffsetReset),
@@ -84,7 +85,7 @@ func parseRunsEvery(text string) (time.Duration, error) {
 	if canonical(text) == "auto" {
 		return alerts.Off, nil
 	}
-	return orOff(parseDuration)(text)
+	return orOff(words.ParseDuration)(text)
 }
 
 func readMaxLevel(n node, o *alerts.Override) error {

@@ -74,8 +74,8 @@ func parseTimezone(text string) (*time.Location, error) {
 	return zone, nil
 }
 
-// parseUntil insists on a zone, since the exporter's is seldom the author's.
-func parseUntil(text string) (time.Time, error) {
+// parseTime insists on a zone, since the exporter's is seldom the author's.
+func parseTime(text string) (time.Time, error) {
 	text = strings.ReplaceAll(strings.Replace(strings.ToUpper(text), " ", "T", 1), " ", "")
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"} {
 		if until, err := time.Parse(layout, strings.Replace(text, "UTC", "Z", 1)); err == nil && !until.IsZero() {

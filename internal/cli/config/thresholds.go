@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 )
 
 // typedLevels are the threshold levels that the command line gives.
@@ -38,11 +39,11 @@ func (f *Flags) addAlertFlags(app *kingpin.Application) {
 	app.Flag("alert.learn", "Fit each level that is auto to the group's own habits.").Default("true").BoolVar(&f.levels.learn)
 	addThreshold(app, "lag", "a partition is this many records behind", &f.levels.lag, parseCount)
 	addThreshold(app, "lag-seconds", "the first waiting record is this old", &f.levels.lagSeconds, parseSeconds)
-	addThreshold(app, "checkpoint", "work has waited this long with no new checkpoint", &f.levels.checkpoint, parseDuration)
-	addThreshold(app, "behind", "the delay is this far beyond the usual wait and the backlog grows", &f.levels.behind, parseDuration)
+	addThreshold(app, "checkpoint", "work has waited this long with no new checkpoint", &f.levels.checkpoint, words.ParseDuration)
+	addThreshold(app, "behind", "the delay is this far beyond the usual wait and the backlog grows", &f.levels.behind, words.ParseDuration)
 	bind(app.Flag("alert.for", "How long a finding must hold before it is an alert; may be 0s. Default: each signal's own wait.").PlaceHolder("TIME"),
 		&f.settings.Policy.For, func(text string) (*time.Duration, error) {
-			wait, err := parseDuration(text)
+			wait, err := words.ParseDuration(text)
 			return &wait, err
 		})
 }

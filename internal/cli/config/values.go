@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xhit/go-str2duration/v2"
-
 	"github.com/lagwatch/lagwatch/alerts"
+	"github.com/lagwatch/lagwatch/alerts/words"
 	"github.com/lagwatch/lagwatch/internal/source/secrets"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -79,30 +78,16 @@ func parseInt(text string) (int, error) {
 	return int(min(count, math.MaxInt)), err
 }
 
-// years matches Prometheus's largest unit, which the parser lacks.
-var years = regexp.MustCompile(`^\d{1,3}y`)
-
-func parseDuration(text string) (time.Duration, error) {
-	text = years.ReplaceAllStringFunc(strings.ToLower(strings.ReplaceAll(text, " ", "")), func(count string) string {
-		n, _ := strconv.Atoi(strings.TrimSuffix(count, "y"))
-		return fmt.Sprintf("%dd", 365*n)
-	})
-	if d, err := str2duration.ParseDuration(text); err == nil && d >= 0 {
-		return d, nil
-	}
-	return 0, errors.New("is not a time with a unit, such as 90s, 10m, 2h or 1d")
-}
-
 // parseSeconds also takes a bare number, for settings with "seconds" in their name.
 func parseSeconds(text string) (time.Duration, error) {
 	if seconds, err := parseCount(text); err == nil {
 		text = fmt.Sprintf("%ds", seconds)
 	}
-	return parseDuration(text)
+	return words.ParseDuration(text)
 }
 
 func parsePeriod(text string) (time.Duration, error) {
-	d, err := parseDuration(text)
+	d, err := words.ParseDuration(text)
 	if err == nil && d == 0 {
 		err = errors.New("must be above zero")
 	}

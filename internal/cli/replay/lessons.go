@@ -26,7 +26,7 @@ func Learn(ctx context.Context, s Source, until time.Time) (*Lessons, error) {
 	return &Lessons{history, clusters}, err
 }
 
-// Teach has a collector take over the habits of its own cluster, once it has seen that. It then tells taught from which histories.
+// Teach gives a collector the habits from its cluster's history after its first look, and then calls taught with the histories used.
 func (l *Lessons) Teach(pupil *collector.Collector, taught func(live *collector.Snapshot, from []*Cluster)) {
 	pupil.Learn(func(live *collector.Snapshot) (teachers []*collector.Collector) {
 		own := l.historiesOf(live)

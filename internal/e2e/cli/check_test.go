@@ -36,6 +36,9 @@ func TestCheckExitCodes(t *testing.T) {
 		{"a missing topic", []string{"--topic=gone"}, 3, "", "calm", `topic "gone" does not exist`},
 		{"a group that does not read the topic", []string{"--group=calm", "--topic=slow"}, 3, "", "slow", `group "calm" has no commit`},
 		{"a missing expected group", []string{expecting, "--group.filter=calm|gone"}, 2, "gone", "stuck", ""},
+		{"a missing expected group, by name", []string{expecting, "--group=gone"}, 2, "", "calm", `group "gone" does not exist`},
+		{"a missing group, as JSON", []string{"--group=gone", "--output=json"}, 3, `"verdict": "unknown"`, `"verdict": "ok"`, `group "gone" does not exist`},
+		{"a Spark root that was not asked about", []string{"--group=calm", "--spark.checkpoints=" + t.TempDir()}, 0, "calm", "spark", ""},
 		{"an expected group that was not asked about", []string{expecting, "--group=calm"}, 0, "calm", "gone", ""},
 	} {
 		t.Run(row.name, func(t *testing.T) {

@@ -127,6 +127,12 @@ func (c *cluster) fewPermissions(t *testing.T) {
 	if r := testbed.Run(t, append([]string{"check", "--group=team-a"}, user...)...); r.Code != 0 {
 		t.Errorf("a group in view: want exit 0, got %+v", r)
 	}
+	if r := testbed.Run(t, append([]string{"check", "--group=team-b"}, user...)...); r.Code != 3 || !strings.Contains(r.Stdout, `assigned the topic "hidden"`) {
+		t.Errorf("a group that is assigned a hidden topic: want exit 3 and its name, got %+v", r)
+	}
+	if r := testbed.Run(t, append([]string{"check", "--group=team-b", "--topic=seen", "--output=json"}, user...)...); strings.Contains(r.Stdout, "hidden_topic") {
+		t.Errorf("a hidden topic that was not asked about: got %+v", r)
+	}
 	if r := testbed.Run(t, append([]string{"check", "--group=other-team"}, user...)...); r.Code != 3 || !strings.Contains(r.Stderr, "may not describe") {
 		t.Errorf("a hidden group: want exit 3 and a word on ACLs, got %+v", r)
 	}

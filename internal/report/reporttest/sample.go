@@ -85,7 +85,7 @@ func Sample() *collector.Snapshot {
 		Group("reconciler", "ledger", time.Second, 4, 4),
 		Group("a-group-with-a-very-long-name-as-frameworks-make-them-7f3a9c1e-52b4", "audit", time.Second, 900),
 		lag.GroupReading{Name: "denied", Err: errors.New("not authorized")},
-		lag.GroupReading{Name: "share-workers", Err: errors.ErrUnsupported},
+		lag.GroupReading{Name: "share-workers", Err: lag.Unsupported(errors.New(""))},
 		lag.GroupReading{Name: "connect-cluster", Members: lag.Unknown},
 	)
 	s.Features = []lag.Feature{{Name: "commit_times"}, {Name: "record_times", Missing: "Read on the topic audit"}}

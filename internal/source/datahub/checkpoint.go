@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf16"
+
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // GroupPrefix starts the name of every pipeline's group.
@@ -23,7 +25,7 @@ var logicalTopics = []string{platformEvents, "MetadataChangeLog_Versioned_v1", "
 
 // errNoOffset wraps ErrUnsupported so that the group is skipped. It is the state of one
 // pipeline, and must not raise the alert for groups that lagwatch fails to read.
-var errNoOffset = fmt.Errorf("its checkpoint holds no offset, so a restart would skip to the end: %w", errors.ErrUnsupported)
+var errNoOffset = lag.Unsupported(errors.New("its checkpoint holds no offset, so a restart would skip to the end"))
 
 // GroupName is the group of the named pipeline. One that reads other topics
 // than platform events has a group for each, named with "-TOPIC" after this.

@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/internal/source/secrets"
 )
 
@@ -70,18 +70,15 @@ type call struct {
 // do decodes the reply into out. It takes at most half of the time that ctx has
 // left, so that one request that hangs does not fail those after it.
 func (c *client) do(ctx context.Context, call call, out any) error {
-	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
-		defer cancel()
-	}
+	ctx, cancel := source.HalfTime(ctx)
+	defer cancel()
 	request, err := c.request(ctx, call)
 	if err != nil {
 		return err
 	}
 	response, err := c.http.Do(request)
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("no answer from %s: %w", c.base.Host, wrapper.Err)
+	if err != nil {
+		return fmt.Errorf("no answer from %s: %w", c.base.Host, secrets.OfRequest(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

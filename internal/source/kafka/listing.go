@@ -39,6 +39,9 @@ func (c *Cycle) Wants(group string) bool {
 	return c.env.Shard.HasGroup(group, len(c.OffsetsPartitions())) && c.env.Groups.Allows(group)
 }
 
+// Hides reports whether a topic passes the filter, and yet the cluster does not show it.
+func (c *Cycle) Hides(topic string) bool { return c.Logs[topic] == nil && c.env.Topics.Allows(topic) }
+
 func (c *Cycle) listGroups(ctx context.Context) {
 	type listing struct {
 		reply *sarama.ListGroupsResponse

@@ -35,7 +35,7 @@ type Scope struct {
 	Interval       time.Duration // the least time between two looks
 	Expected       []string
 	Groups, Topics func(name string) bool
-	CalmBelow      func(group string) int64 // the lag from which a group that keeps up is shown at each look all the same
+	CalmBelow      func(group string) int64 // a group with at least this lag is judged at every look, even if it keeps up
 }
 
 // History is the clusters that a range holds.

@@ -73,7 +73,7 @@ func (c *Cluster) Notes() []string {
 	}
 	return slices.Concat(
 		note("In "+c.Name+", these were not judged, since they never have both a commit and an end", never),
-		note("In "+c.Name+", the series of these stop while the cluster's go on. They were deleted, or the exporter hides a dead consumer, whose page is then lacking", lost),
+		note("In "+c.Name+", these groups' series stop while the cluster's go on. Either they were deleted, or the exporter hides dead consumers and a page is missing here", lost),
 		note("In "+c.Name+", these have only sums for each topic, so trouble on one partition may show late or with another cause", summed))
 }
 

@@ -24,8 +24,8 @@ func (s *sightings) first(at topicPartition) time.Time {
 	return seen
 }
 
-// unassigned returns the partitions that a query does not read. Each batch names all that it does, so one that is
-// left out was either added since, or is another's. It is another's if a later partition is named, or a later batch is.
+// unassigned returns the partitions that a query does not read. One that its checkpoint lacks may just be new,
+// so it counts only if a higher partition is listed, or a later batch lacks it too.
 func (s *sightings) unassigned(topic string, commits []lag.Commit, p progress) (ids []int) {
 	laterNamed := false
 	for i := range slices.Backward(commits) {

@@ -175,9 +175,8 @@ func skipUnlessExpected(c *kafka.Cycle, name string, err error) error {
 	if err == nil || slices.Contains(c.Expected, name) {
 		return err
 	}
-	return skipped{err}
+	return lag.Unsupported(err)
 }
 
-type skipped struct{ error }
-
-func (skipped) Unwrap() error { return errors.ErrUnsupported }
+// IsQuery reports whether a group's name is one that this kind gives.
+func IsQuery(group string) bool { return strings.HasPrefix(group, groupPrefix) }

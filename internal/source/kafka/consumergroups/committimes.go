@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/logs"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -25,7 +26,7 @@ const (
 // wait lets the commitReader reach this cycle's ends: for a moment, or if patient,
 // for half of the time that is left.
 func (f *commitReader) wait(ctx context.Context, patient bool) {
-	ctx, cancel := logs.HalfTime(ctx)
+	ctx, cancel := source.HalfTime(ctx)
 	defer cancel()
 	if !patient {
 		ctx, cancel = context.WithTimeout(ctx, grace)

@@ -89,7 +89,9 @@ func (g *knownGroup) fill(q *groupQuery, c *kafka.Cycle) {
 	q.Subscribed = g.subscribed
 
 	for a := range current.Assignments() {
-		q.offsetsOn(a.Topic, c)
+		if q.offsetsOn(a.Topic, c) == nil && c.Hides(a.Topic) {
+			q.HiddenTopic = max(q.HiddenTopic, a.Topic)
+		}
 	}
 	if g.stable != current {
 		for a := range g.stable.Assignments() {

@@ -14,6 +14,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -84,7 +85,7 @@ func (r *Reader) ReadConfigs(ctx context.Context, c *Cluster, groups []lag.Group
 }
 
 func (r *Reader) describeConfigs(ctx context.Context, c *Cluster, b *Broker, topics []string) error {
-	ctx, cancel := HalfTime(ctx)
+	ctx, cancel := source.HalfTime(ctx)
 	defer cancel()
 	resources := []*sarama.ConfigResource{{Type: sarama.BrokerResource, Name: strconv.Itoa(int(b.ID)), ConfigNames: []string{"offsets.retention.minutes"}}}
 	for _, name := range topics {

@@ -10,6 +10,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
 )
 
@@ -31,7 +32,7 @@ func (r *Reader) ReadMetadata(ctx context.Context) (*Cluster, error) {
 // hedgeMetadata asks one broker after another, without giving up on those that
 // are slow, and takes the first view that is not behind the last one.
 func (r *Reader) hedgeMetadata(ctx context.Context) (*Cluster, error) {
-	ctx, cancel := HalfTime(ctx)
+	ctx, cancel := source.HalfTime(ctx)
 	defer cancel()
 	delay := maxHedgeDelay
 	if deadline, ok := ctx.Deadline(); ok {

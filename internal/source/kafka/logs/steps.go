@@ -3,8 +3,8 @@ package logs
 import (
 	"context"
 	"sync"
-	"time"
 
+	"github.com/lagwatch/lagwatch/internal/source"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
 )
 
@@ -17,16 +17,6 @@ const (
 	stageProducers   = "describe_producers"
 )
 
-// HalfTime gives a step half of the time that is left, so that a broker that
-// hangs leaves time for the steps after it.
-func HalfTime(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, ok := ctx.Deadline()
-	if !ok {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, time.Until(deadline)/2)
-}
-
 // EachBroker runs one step on all brokers side by side, within half of the time
 // that is left, and counts its errors under the stage.
 //
@@ -34,7 +24,7 @@ func HalfTime(ctx context.Context) (context.Context, context.CancelFunc) {
 // cycle. One that is only slow about its groups is not, since the groups of other
 // coordinators need its partitions.
 func (c *Cluster) EachBroker(ctx context.Context, stage string, step func(context.Context, *Broker) error) {
-	ctx, cancel := HalfTime(ctx)
+	ctx, cancel := source.HalfTime(ctx)
 	defer cancel()
 	var running sync.WaitGroup
 	for _, b := range c.Brokers {

@@ -41,7 +41,7 @@ func (r *Record) IsMarker(markerType uint16) bool {
 
 // Reply is one partition's part of a Fetch reply: whole batches with valid checksums.
 type Reply struct {
-	HighWatermark, LastStableOffset int64
+	HighWatermark int64
 
 	batches []batch
 }
@@ -54,7 +54,7 @@ func newReply(p *kmsg.FetchResponseTopicPartition) (*Reply, error) {
 		return nil, undecodable(err)
 	}
 	markAborted(batches, p.AbortedTransactions)
-	return &Reply{HighWatermark: p.HighWatermark, LastStableOffset: p.LastStableOffset, batches: batches}, nil
+	return &Reply{HighWatermark: p.HighWatermark, batches: batches}, nil
 }
 
 func undecodable(err error) error { return fmt.Errorf("%w: %w", conn.ErrUndecodable, err) }

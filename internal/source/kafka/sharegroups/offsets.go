@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	errNoLag   = fmt.Errorf("brokers report the lag of share groups only from Kafka 4.2 on: %w", errors.ErrUnsupported)
+	errNoLag   = lag.Unsupported(errors.New("brokers report the lag of share groups only from Kafka 4.2 on"))
 	errLeftOut = errors.New("the broker left it out of its answer")
 )
 
