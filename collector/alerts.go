@@ -26,9 +26,9 @@ func (s *subjects) emitAlerts(b *exposition.Builder) {
 		for i := range h.of.Incidents {
 			in := &h.of.Incidents[i]
 			for _, n := range in.Notices {
-				labels := s.withUnlessEmpty(h.labels, "incident", in.ID, "cause", string(in.Cause), "subject", in.Subject, "level", n.Level.String(),
+				labels := h.labels.WithUnlessEmpty("incident", in.ID, "cause", string(in.Cause), "subject", in.Subject, "level", n.Level.String(),
 					"summary", n.Summary, "advice", n.Advice, "runbook_url", n.Routing.RunbookURL)
-				b.Add(s.pairs.WithAll(labels, n.Routing.Labels), float64(n.Groups))
+				b.Add(labels.WithAll(n.Routing.Labels), float64(n.Groups))
 			}
 		}
 	}
@@ -37,7 +37,7 @@ func (s *subjects) emitAlerts(b *exposition.Builder) {
 	for _, h := range s.health {
 		for i := range h.of.Incidents {
 			if in := &h.of.Incidents[i]; in.Shared {
-				b.Add(s.pairs.With(h.labels, "incident", in.ID, "cause", string(in.Cause), "subject", in.Subject, "level", in.Level.String(), "state", string(in.State)),
+				b.Add(h.labels.With("incident", in.ID, "cause", string(in.Cause), "subject", in.Subject, "level", in.Level.String(), "state", string(in.State)),
 					float64(in.GroupCount()))
 			}
 		}
@@ -51,15 +51,15 @@ func (s *subjects) addAlerts(b *exposition.Builder, cluster subject[Snapshot], i
 		if a.Firing == alerts.OK {
 			continue
 		}
-		labels := s.withUnlessEmpty(cluster.labels, "consumergroup", h.Group, "topic", h.Topic, "signal", string(a.Signal), "level", a.Firing.String(),
+		labels := cluster.labels.WithUnlessEmpty("consumergroup", h.Group, "topic", h.Topic, "signal", string(a.Signal), "level", a.Firing.String(),
 			"cause", string(h.Diagnosis.Cause), "incident", in.ID)
 		if a.Folded { // nobody is sent its words
-			labels = s.pairs.With(labels, "shared", "true")
+			labels = labels.With("shared", "true")
 		} else {
-			labels = s.withUnlessEmpty(labels, "partition", partitionLabel(a.Partition, cluster.of.granularity == ByTopic),
+			labels = labels.WithUnlessEmpty("partition", partitionLabel(a.Partition, cluster.of.granularity == ByTopic),
 				"summary", a.Summary, "advice", h.Advice, "runbook_url", h.Routing.RunbookURL)
 		}
-		b.Add(s.pairs.WithAll(labels, h.Routing.Labels), a.Value())
+		b.Add(labels.WithAll(h.Routing.Labels), a.Value())
 	}
 }
 

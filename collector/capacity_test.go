@@ -244,7 +244,7 @@ func TestCapacityFollowsTheConsumer(t *testing.T) {
 func TestHealthyGroupGainsOneSeries(t *testing.T) {
 	count := func(p *plant) (series int) {
 		for family := range Gauges(p.collector.Snapshot()) {
-			series += len(family.Metric)
+			series += len(family.Series)
 		}
 		return series
 	}

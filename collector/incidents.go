@@ -75,7 +75,10 @@ func (c *cycle) hiddenByRefusal(s *Snapshot) (summaries []incident.Summary) {
 		}
 		summary, topics := incident.Summary{Group: &lag.Group{Name: g.Name, Type: g.Type}}, []string{""}
 		if seen := c.meter.Groups[g.Name]; seen != nil {
-			topics = slices.Sorted(maps.Keys(seen.Readers))
+			topics = topics[:0]
+			for topic := range seen.Readers.All() {
+				topics = append(topics, topic)
+			}
 		}
 		for _, topic := range topics {
 			r := c.standIn(g.Name, topic)

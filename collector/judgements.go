@@ -20,7 +20,7 @@ func (s *subjects) emitThresholds(b *exposition.Builder) {
 			warn, page := g.levels(&r.of.Limits)
 			for i, value := range [...]float64{warn, page} {
 				if value != 0 {
-					b.Add(s.pairs.With(r.labels, "level", thresholdLevels[i].String()), value)
+					b.Add(r.labels.With("level", thresholdLevels[i].String()), value)
 				}
 			}
 		}
@@ -56,7 +56,7 @@ func (s *subjects) findings() []finding {
 	for _, c := range s.clusters {
 		for i := range c.of.Missing {
 			m := &c.of.Missing[i]
-			labels := s.pairs.With(c.labels, "consumergroup", m.Name)
+			labels := c.labels.With("consumergroup", m.Name)
 			all = append(all, finding{Finding: m.Finding, labels: labels, cause: alerts.CauseUnknown, advice: cause.MissingAdvice, routing: &m.Routing})
 		}
 	}
@@ -66,37 +66,27 @@ func (s *subjects) findings() []finding {
 func (s *subjects) emitJudgements(b *exposition.Builder) {
 	for _, r := range s.readers {
 		if t := r.of.Trend; t != "" && (t != alerts.Steady || r.of.detail != fewSeries) {
-			b.Add(s.pairs.With(r.labels, "trend", string(t)), 1)
+			b.Add(r.labels.With("trend", string(t)), 1)
 		}
 	}
 	b.Emit(groupPrefix+"trend", "Which way the backlog goes, from checkpoint to checkpoint.")
 
 	for _, r := range s.readers {
 		if len(r.of.Routing.Labels) > 0 {
-			b.Add(s.pairs.WithAll(r.labels, r.of.Routing.Labels), 1)
+			b.Add(r.labels.WithAll(r.of.Routing.Labels), 1)
 		}
 	}
 	b.Emit(groupPrefix+"labels_info", "The labels that overrides give the group.")
 
 	findings := s.findings()
 	for _, f := range findings {
-		labels := s.withUnlessEmpty(f.labels, "signal", string(f.Signal), "level", f.Level.String(), "cause", string(f.cause), "partition", partitionLabel(f.Partition, f.byTopic))
-		b.Add(s.pairs.WithAll(labels, f.routing.Labels), f.Value())
+		labels := f.labels.WithUnlessEmpty("signal", string(f.Signal), "level", f.Level.String(), "cause", string(f.cause), "partition", partitionLabel(f.Partition, f.byTopic))
+		b.Add(labels.WithAll(f.routing.Labels), f.Value())
 	}
 	b.Emit(groupPrefix+"finding", "The measured value of a signal, while it warns or pages.")
 
 	for _, f := range findings {
-		b.Add(s.withUnlessEmpty(f.labels, "signal", string(f.Signal), "threshold", f.threshold, "advice", f.advice, "runbook_url", f.routing.RunbookURL), 1)
+		b.Add(f.labels.WithUnlessEmpty("signal", string(f.Signal), "threshold", f.threshold, "advice", f.advice, "runbook_url", f.routing.RunbookURL), 1)
 	}
 	b.Emit(groupPrefix+"cause_info", "The evidence and the next step for a finding, in words.")
-}
-
-func (s *subjects) withUnlessEmpty(labels exposition.Labels, namesAndValues ...string) exposition.Labels {
-	kept := namesAndValues[:0]
-	for i := 0; i < len(namesAndValues); i += 2 {
-		if namesAndValues[i+1] != "" {
-			kept = append(kept, namesAndValues[i:i+2]...)
-		}
-	}
-	return s.pairs.With(labels, kept...)
 }

@@ -49,9 +49,9 @@ func (s *subjects) emitOutputs(b *exposition.Builder) {
 					continue
 				}
 				emitted[edge{stage.Group, to}] = true
-				labels := s.pairs.With(c.labels, "consumergroup", stage.Group, "topic", to.Topic)
+				labels := c.labels.With("consumergroup", stage.Group, "topic", to.Topic)
 				if to.Cluster != stage.Cluster {
-					labels = s.pairs.With(labels, "to_cluster", to.Cluster)
+					labels = labels.With("to_cluster", to.Cluster)
 				}
 				b.Add(labels, 1)
 			}

@@ -6,17 +6,15 @@ import (
 	"slices"
 	"strconv"
 
-	dto "github.com/prometheus/client_model/go"
-
 	"github.com/lagwatch/lagwatch/collector/exposition"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
 // Gauges returns the metric families of the snapshots, each once and in a fixed
 // order. Nil snapshots are skipped. The families share their memory, so each
-// is valid only until the next is asked for: encode it, or clone it.
-func Gauges(snapshots ...*Snapshot) iter.Seq[*dto.MetricFamily] {
-	return func(yield func(*dto.MetricFamily) bool) {
+// is valid only until the next is asked for: encode it, or clone its series.
+func Gauges(snapshots ...*Snapshot) iter.Seq[exposition.Family] {
+	return func(yield func(exposition.Family) bool) {
 		var s subjects
 		for _, snapshot := range snapshots {
 			if snapshot != nil {
@@ -48,8 +46,6 @@ type subject[T any] struct {
 }
 
 type subjects struct {
-	pairs exposition.Pairs
-
 	health     []subject[Snapshot]
 	clusters   []subject[Snapshot]
 	topics     []subject[Topic]
@@ -62,36 +58,36 @@ type subjects struct {
 }
 
 func (s *subjects) add(snapshot *Snapshot) {
-	cluster := s.pairs.With(nil, "kafka_cluster", snapshot.Cluster)
+	cluster := exposition.Labels("").With("kafka_cluster", snapshot.Cluster)
 	s.clusters = append(s.clusters, subject[Snapshot]{snapshot, cluster})
 	health := cluster
 	if snapshot.Shard.Count > 1 {
-		health = s.pairs.With(cluster, "shard", strconv.Itoa(snapshot.Shard.Index))
+		health = cluster.With("shard", strconv.Itoa(snapshot.Shard.Index))
 	}
 	s.health = append(s.health, subject[Snapshot]{snapshot, health})
 
 	for i, group := range snapshot.unsupported {
-		s.groups = append(s.groups, subject[Group]{&snapshot.unsupported[i], s.pairs.With(cluster, "consumergroup", group.Name)})
+		s.groups = append(s.groups, subject[Group]{&snapshot.unsupported[i], cluster.With("consumergroup", group.Name)})
 	}
 	detailedTopics := map[string]bool{}
 	for i := range snapshot.Groups {
 		group := &snapshot.Groups[i]
-		labels := s.pairs.With(cluster, "consumergroup", group.Name)
+		labels := cluster.With("consumergroup", group.Name)
 		s.groups = append(s.groups, subject[Group]{group, labels})
 		for j := range group.Topics {
 			reader := &group.Topics[j]
-			if s.addReader(reader, s.pairs.With(labels, "topic", reader.Topic), snapshot.owners); reader.detail == everySeries {
+			if s.addReader(reader, labels.With("topic", reader.Topic), snapshot.owners); reader.detail == everySeries {
 				detailedTopics[reader.Topic] = true
 			}
 		}
 	}
 	for i := range snapshot.Topics {
 		topic := &snapshot.Topics[i]
-		labels := s.pairs.With(cluster, "topic", topic.Name)
+		labels := cluster.With("topic", topic.Name)
 		s.topics = append(s.topics, subject[Topic]{topic, labels})
 		byPartition := snapshot.granularity == ByPartition || detailedTopics[topic.Name]
 		for p := 0; byPartition && p < len(topic.Partitions); p++ {
-			s.logs = append(s.logs, subject[lag.LogPartition]{&topic.Partitions[p], s.pairs.WithPartition(labels, p)})
+			s.logs = append(s.logs, subject[lag.LogPartition]{&topic.Partitions[p], labels.With("partition", strconv.Itoa(p))})
 		}
 	}
 }
@@ -106,7 +102,7 @@ func (s *subjects) addReader(reader *GroupTopic, labels exposition.Labels, owner
 	}
 	partitions := reader.Unpacked()
 	for p := range partitions {
-		partition := subject[lag.Partition]{&partitions[p], s.pairs.WithPartition(labels, p)}
+		partition := subject[lag.Partition]{&partitions[p], labels.With("partition", strconv.Itoa(p))}
 		s.partitions = append(s.partitions, partition)
 		if owners && partition.of.Owner != nil {
 			s.owned = append(s.owned, subject[lag.Owner]{partition.of.Owner, partition.labels})
@@ -128,7 +124,7 @@ func emit[T any](b *exposition.Builder, gauges []gauge[T], subjects []subject[T]
 func (s *subjects) emitHealthDetails(b *exposition.Builder) {
 	for _, c := range s.clusters {
 		shard := c.of.Shard
-		b.Add(s.pairs.With(c.labels, "shard", strconv.Itoa(shard.Index), "shards", strconv.Itoa(max(1, shard.Count))), 1)
+		b.Add(c.labels.With("shard", strconv.Itoa(shard.Index), "shards", strconv.Itoa(max(1, shard.Count))), 1)
 	}
 	b.Emit("lagwatch_shard_info", "Which shard this is, counted from 0.")
 
@@ -139,7 +135,7 @@ func (s *subjects) emitHealthDetails(b *exposition.Builder) {
 		}
 		for _, reason := range reasons {
 			if h.of.Err == nil {
-				b.Add(s.pairs.With(h.labels, "reason", reason), leftOut[reason])
+				b.Add(h.labels.With("reason", reason), leftOut[reason])
 			}
 		}
 	}
@@ -147,7 +143,7 @@ func (s *subjects) emitHealthDetails(b *exposition.Builder) {
 
 	for _, h := range s.health {
 		for _, f := range h.of.Features {
-			b.Add(s.pairs.With(h.labels, "feature", f.Name), oneIf(f.Missing == ""))
+			b.Add(h.labels.With("feature", f.Name), oneIf(f.Missing == ""))
 		}
 	}
 	b.Emit("lagwatch_feature_available", "0 when an ACL, a setting or an API that the feature needs is missing.")
@@ -155,19 +151,19 @@ func (s *subjects) emitHealthDetails(b *exposition.Builder) {
 
 func (s *subjects) emitGroupDetails(b *exposition.Builder) {
 	for _, g := range s.groups {
-		b.Add(s.pairs.With(g.labels, "state", g.of.State, "type", g.of.Type, "protocol_type", g.of.ProtocolType), 1)
+		b.Add(g.labels.With("state", g.of.State, "type", g.of.Type, "protocol_type", g.of.ProtocolType), 1)
 	}
 	b.Emit(groupPrefix+"info", "The group's state and kind.")
 
 	for _, c := range s.clusters {
 		for _, name := range slices.Sorted(maps.Keys(c.of.Present)) {
-			b.Add(s.pairs.With(c.labels, "consumergroup", name), oneIf(c.of.Present[name]))
+			b.Add(c.labels.With("consumergroup", name), oneIf(c.of.Present[name]))
 		}
 	}
 	b.Emit(groupPrefix+"present", "Whether an expected group exists.")
 
 	for _, o := range s.owned {
-		b.Add(s.pairs.With(o.labels, "client_id", o.of.ClientID, "host", o.of.Host), 1)
+		b.Add(o.labels.With("client_id", o.of.ClientID, "host", o.of.Host), 1)
 	}
 	b.Emit(groupPrefix+"partition_owner_info", "The member that holds the partition.")
 }

@@ -95,7 +95,7 @@ func TestWhatIsKeptDoesNotGrowWithTime(t *testing.T) {
 	for range 3_500 {
 		r.checkpoint(period*time.Duration(1+random.IntN(20)), random.Int64N(22))
 	}
-	if kept, err := json.Marshal([]any{r.collector.meter.Groups["g"].Readers["t"].Flow, r.collector.judge.Memory}); err != nil || len(kept) > mostBytes {
+	if kept, err := json.Marshal([]any{r.collector.meter.Groups["g"].Readers.Get("t").Flow, r.collector.judge.Memory}); err != nil || len(kept) > mostBytes {
 		t.Errorf("it keeps %d bytes (%v): %s", len(kept), err, kept)
 	}
 }

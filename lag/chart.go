@@ -90,14 +90,14 @@ func (c *Chart) add(now Instant, backlog, written, committed int64, rebalances i
 
 // Append adds a point that is later than the others.
 func (c *Chart) Append(p Point) {
+	const room = 32 // for one more point; append would double it
 	if c.count >= MostPoints {
-		kept := c.points.Unpack(nil)[c.count-leastPoints:]
-		*c = Chart{Next: c.Next, points: make(Points, 0, len(c.points))}
+		kept := c.points.Unpack(make([]Point, 0, MostPoints))[c.count-leastPoints:]
+		*c = Chart{Next: c.Next, points: make(Points, 0, len(c.points)+room)}
 		for _, p := range kept {
 			c.Append(p)
 		}
 	}
-	const room = 32 // append would double it
 	if len(c.points)+room > cap(c.points) {
 		c.points = append(make(Points, 0, len(c.points)*9/8+2*room), c.points...)
 	}

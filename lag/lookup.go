@@ -25,7 +25,7 @@ const (
 	urgencies
 )
 
-// lookupQueue gathers a cycle's lookups. Where there are more than Look.MaxProbes, partitions take
+// lookupQueue gathers a cycle's lookups. Where there are more than Look.MaxProbes, topics take
 // turns, so that those that are never answered starve no others. One read still serves every group on a partition.
 type lookupQueue struct {
 	lookups []*recordLookup
@@ -47,10 +47,23 @@ func (q *lookupQueue) begin(limit int) {
 	}
 }
 
-func (q *lookupQueue) admits(u urgency, p *Probe) bool {
+// due gives a topic's partitions one turn, so that few groups wait for Peek. Those of a topic that would crowd its turn each have their own.
+func (q *lookupQueue) due(u urgency, topic *TopicMemory, p *Probe) bool {
+	const crowdingParts = 4
+	if q.turns[u] == 1 {
+		return true
+	}
+	turn := maphash.String(turnSeed, p.Topic) + q.round
+	if topic.lookupsBefore > q.limit/crowdingParts {
+		turn += uint64(p.Partition)
+	}
+	return turn%q.turns[u] == 0
+}
+
+func (q *lookupQueue) admits(u urgency, topic *TopicMemory, p *Probe) bool {
 	q.wanted[u]++
-	due := q.turns[u] == 1 || (maphash.String(turnSeed, p.Topic)+uint64(p.Partition)+q.round)%q.turns[u] == 0
-	if !due || q.taken[u] >= 2*q.limit { // turns are uneven, and a first cycle has none
+	topic.lookups++
+	if !q.due(u, topic, p) || q.taken[u] >= 2*q.limit { // turns are uneven, and a first cycle has none
 		return false
 	}
 	q.taken[u]++
@@ -74,7 +87,7 @@ func (m *Meter) planLookups(r *Reader, clock *Clock, log *Log, probe Probe) {
 		default:
 			continue
 		}
-		if !m.queue.admits(when, &probe) {
+		if !m.queue.admits(when, r.Topic, &probe) {
 			continue
 		}
 		probe.From, probe.Headers, probe.Arrival = search.From, r.consumer.wantedHeaders(), clock.needsArrival()

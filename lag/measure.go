@@ -3,32 +3,29 @@ package lag
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
-// measureGroup leaves the group's topics in m.topics, by name.
-func (m *Meter) measureGroup(g *GroupReading) *Group {
+// measureGroup leaves its results in m.group and m.topics.
+func (m *Meter) measureGroup(g *GroupReading) {
 	seen, count := m.Groups[g.Name], 0
-	for _, r := range seen.Readers {
+	for _, r := range seen.Readers.All() {
 		count += len(m.clocks.of(r))
 	}
 	m.topics, m.partitions, m.records = m.topics[:0], slices.Grow(m.partitions[:0], count), slices.Grow(m.records[:0], count)
-	for topic, r := range seen.Readers {
+	for topic, r := range seen.Readers.All() {
 		m.topics = append(m.topics, Measurement{Now: m.look.Now, Group: g, Seen: seen, Reader: r, Groups: m.Groups})
 		m.measureTopic(&m.topics[len(m.topics)-1], topic)
 		r.commits = nil // they belong to the Reading
 	}
-	slices.SortFunc(m.topics, func(a, b Measurement) int { return strings.Compare(a.Topic, b.Topic) })
 
-	group := &Group{
+	m.group = Group{
 		Name: g.Name, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Members: g.Members, OffsetsExpire: g.OffsetsExpire,
 		MemberList: g.MemberList, Rebalances: seen.Membership.Rebalances, RecentRebalances: len(seen.Membership.Recent),
 		LeftToRestore: Unknown, Connector: g.Connector, Outputs: slices.Clone(seen.Outputs), HiddenTopic: g.HiddenTopic,
 	}
 	if g.LeftToRestore != nil {
-		group.LeftToRestore = *g.LeftToRestore
+		m.group.LeftToRestore = *g.LeftToRestore
 	}
-	return group
 }
 
 func (m *Meter) measureTopic(t *Measurement, topic string) {

@@ -22,11 +22,13 @@ type TopicMemory struct {
 	Partitions []LogHistory
 
 	now Instant
+
+	lookups, lookupsBefore int // how many its readers want at this look, and wanted at the last
 }
 
 // GroupMemory is what was seen of one group.
 type GroupMemory struct {
-	Readers    map[string]*Reader // by topic
+	Readers    ByTopic[Reader]
 	Membership Membership
 	Restore    Restore
 	Outputs    []KnownOutput // in order
@@ -94,6 +96,7 @@ func (m *Memory) observeTopics(look *Look) {
 			t = &TopicMemory{}
 			m.Topics[name] = t
 		}
+		t.lookups, t.lookupsBefore = 0, t.lookups
 		t.ID, t.Partitions, t.now = log.ID, resize(t.Partitions, len(log.Partitions)), look.Now
 		for i, p := range log.Partitions {
 			if p.End >= 0 && p.Stable >= 0 {

@@ -1,6 +1,7 @@
 package lag
 
 import (
+	"maps"
 	"slices"
 	"sort"
 	"strings"
@@ -18,6 +19,7 @@ type Meter struct {
 
 	// Memory that one group's measurement lends to the next.
 	clocks     unpackedClocks
+	group      Group
 	topics     []Measurement
 	partitions []Partition
 	records    []Record
@@ -104,20 +106,20 @@ func (m *Meter) Measure(groups []*GroupReading, measured func(int, *Group, []Mea
 	// A group waits for Peek only if it needs a record read. Any other is measured while its clocks are still unpacked.
 	var awaitingRecords []int
 	m.queue.begin(m.look.MaxProbes)
-	for i, g := range groups {
-		queued := len(m.queue.lookups)
+	for _, i := range inOrderOfTopic(groups) {
+		g, queued := groups[i], len(m.queue.lookups)
 		if m.observeGroup(g); len(m.queue.lookups) > queued {
 			awaitingRecords = append(awaitingRecords, i)
 		} else {
-			group := m.measureGroup(g)
-			measured(i, group, m.topics)
+			m.measureGroup(g)
+			measured(i, &m.group, m.topics)
 		}
 		m.clocks.pack()
 	}
 	m.readRecords()
 	for _, i := range awaitingRecords {
-		group := m.measureGroup(groups[i])
-		measured(i, group, m.topics)
+		m.measureGroup(groups[i])
+		measured(i, &m.group, m.topics)
 		m.clocks.pack()
 	}
 	if m.look.ListingError == nil {
@@ -126,6 +128,23 @@ func (m *Meter) Measure(groups []*GroupReading, measured func(int, *Group, []Mea
 	m.notePassedOver(groups)
 	clear(m.topics)
 	m.look = Look{} // the Reading must not outlive the look
+}
+
+// inOrderOfTopic returns the groups' indexes, with the readers of a topic together, so that its history stays in the CPU's cache.
+func inOrderOfTopic(groups []*GroupReading) []int {
+	readers := map[string][]int{}
+	for i, g := range groups {
+		var last string
+		for topic := range g.Commits {
+			last = max(last, topic)
+		}
+		readers[last] = append(readers[last], i)
+	}
+	order := make([]int, 0, len(groups))
+	for _, topic := range slices.Sorted(maps.Keys(readers)) {
+		order = append(order, readers[topic]...)
+	}
+	return order
 }
 
 // FindGroup searches groups that are sorted by name.

@@ -9,7 +9,7 @@ import (
 func (m *Meter) observeGroup(g *GroupReading) {
 	now, seen := m.look.Now, m.Groups[g.Name]
 	if seen == nil {
-		seen = &GroupMemory{Readers: map[string]*Reader{}, FirstSeen: now, ListedAt: now, Created: m.look.follows(m.ListedAt) && !m.passedOver[g.Name]}
+		seen = &GroupMemory{FirstSeen: now, ListedAt: now, Created: m.look.follows(m.ListedAt) && !m.passedOver[g.Name]}
 		m.Groups[g.Name] = seen
 	}
 	seen.Type = g.Type
@@ -17,33 +17,34 @@ func (m *Meter) observeGroup(g *GroupReading) {
 	seen.Restore.observe(g.LeftToRestore, now)
 	seen.observeOutputs(g, m.look.Logs, now)
 
-	for topic, r := range seen.Readers {
+	seen.Readers = seen.Readers.Without(func(topic string, r *Reader) bool {
 		if r.Topic != m.Topics[topic] {
-			delete(seen.Readers, topic)
-		} else if g.Commits[topic] == nil {
-			if r.commits = m.rememberedCommits(g, topic, r); r.commits == nil {
-				delete(seen.Readers, topic)
-			}
+			return true
 		}
-	}
+		if r.commits = g.Commits[topic]; r.commits == nil {
+			r.commits = m.rememberedCommits(g, topic, r)
+		}
+		return r.commits == nil
+	})
 	for topic, commits := range g.Commits {
 		log := m.look.Logs[topic]
 		if log == nil || commits == nil {
 			continue
 		}
-		r := seen.Readers[topic]
+		r := seen.Readers.Get(topic)
 		if r == nil {
 			r = &Reader{Topic: m.Topics[topic]}
-			seen.Readers[topic] = r
+			seen.Readers = seen.Readers.With(topic, r)
 		}
 		if r.commits, r.ReportedAt = commits, now; g.ReportedLag != nil {
 			r.commits = r.sharePositions(commits, g.ReportedLag[topic], log)
 		}
 	}
-	for topic, r := range seen.Readers {
-		if m.look.HideLeftTopics && !g.Memberless() && hasLeft(g, topic) {
-			delete(seen.Readers, topic)
-		} else if m.observeReader(g, topic, r) {
+	if m.look.HideLeftTopics && !g.Memberless() {
+		seen.Readers = seen.Readers.Without(func(topic string, _ *Reader) bool { return hasLeft(g, topic) })
+	}
+	for topic, r := range seen.Readers.All() {
+		if m.observeReader(g, topic, r) {
 			seen.Committed = true
 		}
 	}

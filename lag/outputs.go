@@ -49,7 +49,7 @@ func (g *GroupMemory) observeOutputs(reading *GroupReading, logs map[string]*Log
 }
 
 func (g *GroupMemory) lastAdvance(reading *GroupReading) (last Instant) {
-	for _, r := range g.Readers {
+	for _, r := range g.Readers.All() {
 		last = max(last, r.Flow.ReadAt)
 	}
 	for _, commits := range reading.Commits {

@@ -76,7 +76,7 @@ func (m *Meter) boundUnlisted(listed []GroupReading) {
 }
 
 func (g *GroupMemory) workWaits() bool {
-	for _, r := range g.Readers {
+	for _, r := range g.Readers.All() {
 		if slices.ContainsFunc(r.Clocks.Unpack(nil), func(p Clock) bool { return p.Noticed != 0 }) {
 			return true
 		}

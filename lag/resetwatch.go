@@ -142,7 +142,7 @@ func (m *Meter) observeResets(g *GroupReading, topic string, r *Reader) (jumped 
 
 // jumpsAmong returns the steps that were not taken by reading. It uses up all.each.
 func (m *Meter) jumpsAmong(g *GroupReading, topic string, all *steps, empty bool) (jumps []step, by Mover) {
-	r, now := m.Groups[g.Name].Readers[topic], m.look.Now
+	r, now := m.Groups[g.Name].Readers.Get(topic), m.look.Now
 	if w := &r.Resets; all.outside || (empty && w.noMemberCommitted(g, all)) {
 		routine := w.routine(all)
 		return slices.DeleteFunc(all.each, func(s step) bool { return s.Commit > s.from && (routine || s.outside != all.outside) }), ByOutsider

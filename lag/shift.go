@@ -13,7 +13,7 @@ func (m *Memory) Shift(step time.Duration) {
 	}
 	for _, g := range m.Groups {
 		ShiftInstants(g, step)
-		for _, r := range g.Readers {
+		for _, r := range g.Readers.All() {
 			ShiftInstants(r, step)
 			ShiftInstants(&r.began, step)
 			if last := r.Resets.Last; last != nil {

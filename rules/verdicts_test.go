@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -114,19 +113,15 @@ func scrape(snapshots []*collector.Snapshot, readers string) (inputs []inputSeri
 	values := map[string][]string{}
 	for minute, snapshot := range snapshots {
 		for family := range collector.Gauges(snapshot) {
-			if !slices.Contains(named, family.GetName()) {
+			if !slices.Contains(named, family.Name) {
 				continue
 			}
-			for _, m := range family.GetMetric() {
-				labels := model.LabelSet{}
-				for _, pair := range m.GetLabel() {
-					labels[model.LabelName(pair.GetName())] = model.LabelValue(pair.GetValue())
-				}
-				series := family.GetName() + labels.String()
+			for _, m := range family.Series {
+				series := family.Name + "{" + string(m.Labels) + "}"
 				if values[series] == nil {
 					values[series] = slices.Repeat([]string{"_"}, len(snapshots)+1)
 				}
-				values[series][minute] = strconv.FormatFloat(cmp.Or(m.GetGauge().GetValue(), m.GetCounter().GetValue()), 'f', -1, 64)
+				values[series][minute] = strconv.FormatFloat(m.Value, 'f', -1, 64)
 				values[series][minute+1] = "stale"
 			}
 		}

@@ -98,7 +98,7 @@ func (b *Baseline) checkpoint(t *lag.Measurement, left time.Duration) {
 		b.Worked += min(max(t.Elapsed, waited), t.Now.Since(b.CheckpointAt))
 		b.WokeAt = cmp.Or(b.WokeAt, t.Now)
 	} else {
-		b.rested(t.Now.Add(-waited), t.Now)
+		b.rested(waited, t.Now)
 	}
 	b.Hours.add(t.Now, waited, max(delay, waited), b.Owed)
 	if b.Owed = min(b.Owed, left); left > b.Owed+alerts.TooLateMargin {
@@ -108,8 +108,8 @@ func (b *Baseline) checkpoint(t *lag.Measurement, left time.Duration) {
 }
 
 // rested takes a long wait that has ended.
-func (b *Baseline) rested(began, now lag.Instant) {
-	r := Rest{Stopped: began, Began: began, End: now, Left: b.Left, Empty: b.Empty}
+func (b *Baseline) rested(waited time.Duration, now lag.Instant) {
+	r := Rest{End: now, StoppedAgo: InSeconds(waited), BeganAgo: InSeconds(waited), Left: InSeconds(b.Left), Empty: b.Empty}
 	if r.Habitual = r.length() <= b.Excused; r.Habitual {
 		// What came in during the last run is owed too, but not what that run was already late by.
 		b.Owed = max(b.Owed, b.Delay-max(0, b.Left-b.Worked), r.length())
@@ -118,11 +118,11 @@ func (b *Baseline) rested(began, now lag.Instant) {
 		return
 	}
 	if b.CheckpointAt != 0 && 2*now.Since(b.CheckpointAt) > r.length() {
-		r.Stopped = b.CheckpointAt
+		r.StoppedAgo = InSeconds(now.Since(b.CheckpointAt))
 	}
 	worked := b.Worked
 	b.WokeAt, b.Worked = now, 0
-	if b.UnseenAt > began && 2*b.Unseen > r.length() {
+	if b.UnseenAt > now.Add(-waited) && 2*b.Unseen > r.length() {
 		return
 	}
 	r.findTwins(b.Rests)

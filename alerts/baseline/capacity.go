@@ -54,9 +54,16 @@ func workingMembers(t *lag.Measurement) int { return min(max(0, t.Group.Members)
 // timeMembers reports whether some member's pace was measured.
 func (c *Capacity) timeMembers(t *lag.Measurement) (measured bool) {
 	shares := map[lag.Owner][]*lag.Partition{}
-	for i := range t.Partitions {
-		if owner, known := c.ownerOf(&t.Partitions[i]); known {
-			shares[owner] = append(shares[owner], &t.Partitions[i])
+	for from, until := 0, 1; from < len(t.Partitions); from, until = until, until+1 {
+		for until < len(t.Partitions) && t.Partitions[until].Owner == t.Partitions[from].Owner { // one lookup serves a range
+			until++
+		}
+		if owner, known := c.ownerOf(&t.Partitions[from]); known {
+			share := slices.Grow(shares[owner], until-from)
+			for i := from; i < until; i++ {
+				share = append(share, &t.Partitions[i])
+			}
+			shares[owner] = share
 		}
 	}
 	c.efforts = slices.DeleteFunc(c.efforts, func(e effort) bool { return shares[e.owner] == nil })

@@ -58,6 +58,8 @@ type wait struct {
 	stopped, began lag.Instant // the group stopped working at some time between these
 }
 
+func (w wait) before(ago time.Duration) wait { return wait{w.stopped.Add(-ago), w.began.Add(-ago)} }
+
 // habit finds what excuses the longest wait.
 func (b *Baseline) habit(t *lag.Measurement, rules *alerts.Rules, slowWait time.Duration) Habit {
 	began := t.Now.Add(-b.Stood)
@@ -126,7 +128,7 @@ func (b *Baseline) midRun(t *lag.Measurement, declared bool) bool {
 	finished := b.CheckpointAt.Since(b.WokeAt)
 	n := len(b.Rests)
 	if n > 0 { // some jobs always leave the newest records to the next run
-		finished = max(finished, min(b.Rests[n-1].Left, b.Rests[max(0, n-2)].Left)*3/2)
+		finished = max(finished, min(b.Rests[n-1].Left, b.Rests[max(0, n-2)].Left).Duration()*3/2)
 	}
 	present := declared && !t.Group.Memberless() || n > 0 && b.Rests[n-1].Empty && t.Group.Members > 0
 	return present && b.Worked > 0 && b.Left > finished+alerts.LateMargin

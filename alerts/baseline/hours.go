@@ -9,9 +9,12 @@ import (
 	"github.com/lagwatch/lagwatch/lag"
 )
 
+const hoursInDay = int64(day / time.Hour)
+
+// The lengths of the rings: two weeks and one week, with the hours around.
 const (
-	hoursInDay = int64(day / time.Hour)
-	keptHours  = int64(alerts.Remembered / time.Hour)
+	KeptHours     = 14*hoursInDay + 4
+	KeptWaitHours = 7*hoursInDay + alerts.SlowHoursAround + 1
 )
 
 // Hours learns how late a group is, and how fast its topic is written, at each hour.
@@ -59,10 +62,10 @@ func rateOf(code uint8) float64 {
 }
 
 func (h *Hours) at(ring []uint8, hour int64) uint8 {
-	if hour > h.Latest || hour <= max(0, h.Latest-keptHours) || int64(len(ring)) != keptHours {
+	if hour > h.Latest || hour <= max(0, h.Latest-int64(len(ring))) {
 		return 0
 	}
-	return ring[hour%keptHours]
+	return ring[hour%int64(len(ring))]
 }
 
 // worked reports whether a checkpoint was seen in that hour.
@@ -71,23 +74,23 @@ func (h *Hours) worked(at lag.Instant) bool { return h.at(h.Delays, hourOf(at)) 
 // turn begins a new hour when it is time.
 func (h *Hours) turn(t *lag.Measurement) {
 	hour := hourOf(t.Now)
-	if int64(len(h.Delays)) != keptHours || int64(len(h.Rates)) != keptHours || hour < h.Latest-hoursInDay {
-		h.Delays, h.Rates, h.Waits, h.Latest = make([]uint8, keptHours), make([]uint8, keptHours), nil, 0
+	if int64(len(h.Delays)) != KeptHours || int64(len(h.Rates)) != KeptHours || hour < h.Latest-hoursInDay {
+		h.Delays, h.Rates, h.Waits, h.Latest = make([]uint8, KeptHours), make([]uint8, KeptHours), nil, 0
 	}
 	if hour <= h.Latest {
 		return
 	}
 	if span := min(time.Hour, t.Reader.Flow.Watched); t.Elapsed > 0 && span >= time.Hour/4 {
-		h.Rates[(hour-1)%keptHours] = encode(t.Reader.Topic.Total.WriteRate(span, t.Now)*time.Hour.Seconds(), rateSteps)
+		h.Rates[(hour-1)%KeptHours] = encode(t.Reader.Topic.Total.WriteRate(span, t.Now)*time.Hour.Seconds(), rateSteps)
 	}
 	if worst := h.at(h.Delays, h.Latest); worst != 0 && delayOf(worst) < h.Level/2 {
 		h.Level = 0
 	}
 	h.learnLevel()
-	for next := max(h.Latest+1, hour-keptHours); next <= hour; next++ {
+	for next := max(h.Latest+1, hour-KeptHours); next <= hour; next++ {
 		for _, ring := range [...][]uint8{h.Delays, h.Rates, h.Waits} {
-			if int64(len(ring)) == keptHours {
-				ring[next%keptHours] = 0
+			if len(ring) > 0 {
+				ring[next%int64(len(ring))] = 0
 			}
 		}
 	}
@@ -100,7 +103,7 @@ func (h *Hours) learnLevel() {
 		return
 	}
 	var delays []uint8
-	for hour := max(hourOf(h.LateSince), h.Latest-keptHours); hour <= h.Latest; hour++ {
+	for hour := max(hourOf(h.LateSince), h.Latest-KeptHours); hour <= h.Latest; hour++ {
 		if code := h.at(h.Delays, hour); code != 0 {
 			delays = append(delays, code)
 		}
@@ -115,12 +118,11 @@ func (h *Hours) learnLevel() {
 
 // add takes the wait and the delay that a checkpoint ended. owed is what a habitual rest explains.
 func (h *Hours) add(now lag.Instant, wait, delay, owed time.Duration) {
-	slot := hourOf(now) % keptHours
-	worst := &h.Delays[slot]
-	if int64(len(h.Waits)) != keptHours && wait >= alerts.RestFrom {
-		h.Waits = make([]uint8, keptHours)
+	worst, slot := &h.Delays[hourOf(now)%KeptHours], hourOf(now)%KeptWaitHours
+	if int64(len(h.Waits)) != KeptWaitHours && wait >= alerts.RestFrom {
+		h.Waits = make([]uint8, KeptWaitHours)
 	}
-	if int64(len(h.Waits)) == keptHours {
+	if int64(len(h.Waits)) == KeptWaitHours {
 		if code := encode(wait.Seconds(), delaySteps); *worst == 0 || code < h.Waits[slot] {
 			h.Waits[slot] = code
 		}

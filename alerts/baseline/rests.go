@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -15,35 +16,52 @@ const (
 
 // Rest is a long wait that ended in a checkpoint.
 type Rest struct {
-	Stopped    lag.Instant // the last checkpoint before it
-	Began, End lag.Instant
+	End lag.Instant
+	// These count back from End: to the last checkpoint before it, and to when work began to wait.
+	StoppedAgo, BeganAgo Seconds
 
-	Left     time.Duration // the delay that it began with
-	Empty    bool          // the group had no members
-	Habitual bool          // a clock explained it
-	Twin     bool          // another began and ended at the same time, a day or a week apart
+	Left     Seconds // the delay that it began with
+	Empty    bool    // the group had no members
+	Habitual bool    // a clock explained it
+	Twin     bool    // another began and ended at the same time, a day or a week apart
 }
 
-func (r *Rest) length() time.Duration { return r.End.Since(r.Began) }
+// Seconds is a span of time in half the room, since a group keeps many rests.
+type Seconds int32
+
+// InSeconds rounds a span of time.
+func InSeconds(d time.Duration) Seconds { return Seconds(min(math.Round(d.Seconds()), math.MaxInt32)) }
+
+// Duration converts back.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
+
+func (r *Rest) length() time.Duration { return r.BeganAgo.Duration() }
+
+// start has the bounds on when the group stopped working.
+func (r *Rest) start() wait {
+	return wait{r.End.Add(-r.span()), r.End.Add(-min(r.StoppedAgo, r.BeganAgo).Duration())}
+}
 
 // absorb takes in another partition's view of the same rest, and reports whether it was one.
 func (r *Rest) absorb(other *Rest) bool {
-	overlap := r.End.Since(max(r.Began, other.Began))
+	overlap := min(r.length(), r.End.Since(other.End.Add(-other.length())))
 	if 2*overlap <= other.length() {
 		return false
 	}
 	if 2*overlap > r.length() {
-		r.End = other.End
+		longer := InSeconds(other.End.Since(r.End))
+		r.End, r.StoppedAgo, r.BeganAgo = other.End, r.StoppedAgo+longer, r.BeganAgo+longer
 	}
 	return true
 }
 
 // span includes the time in which nothing waited.
-func (r *Rest) span() time.Duration { return r.End.Since(min(r.Stopped, r.Began)) }
+func (r *Rest) span() time.Duration { return max(r.StoppedAgo, r.BeganAgo).Duration() }
 
 // beganWith reports whether the group stopped working at the same time for the rest as for the wait.
 func (r *Rest) beganWith(w wait, tolerance time.Duration) bool {
-	return min(r.Stopped, r.Began).Since(w.began) <= tolerance && w.stopped.Since(max(r.Stopped, r.Began)) <= tolerance
+	start := r.start()
+	return start.stopped.Since(w.began) <= tolerance && w.stopped.Since(start.began) <= tolerance
 }
 
 // findTwins marks a new rest, and the earlier ones that it repeats.
@@ -51,7 +69,7 @@ func (r *Rest) findTwins(earlier []Rest) {
 	tolerance := closeness(r.span() / alerts.RhythmToleranceParts)
 	for i := range earlier {
 		for _, ago := range [...]time.Duration{day, week} {
-			w := wait{min(r.Stopped, r.Began).Add(-ago), max(r.Stopped, r.Began).Add(-ago)}
+			w := r.start().before(ago)
 			if e := &earlier[i]; apart(e.End, r.End.Add(-ago)) <= tolerance && e.beganWith(w, tolerance) {
 				e.Twin, r.Twin = true, true
 			}
@@ -100,7 +118,7 @@ func (b *Baseline) byCalendar(kind Kind, period time.Duration, w wait) Habit {
 	witnesses := make([]witness, 0, week/day)
 	evidence := 0
 	for ago := period; ago <= max(week, alerts.SeenTwice*period); ago += period {
-		r := b.restAt(wait{w.stopped.Add(-ago), w.began.Add(-ago)}, period)
+		r := b.restAt(w.before(ago), period)
 		if r == nil {
 			if b.Hours.worked(w.began.Add(-ago)) {
 				evidence++

@@ -50,7 +50,8 @@ func (r *Rhythm) try(candidate Rhythm, rests []Rest) bool {
 }
 
 func shortRun(before, after *Rest) bool {
-	return after.Stopped.Since(before.End) <= min(after.End.Since(after.Stopped), alerts.ClockShift)
+	rested := after.StoppedAgo.Duration()
+	return after.End.Since(before.End)-rested <= min(rested, alerts.ClockShift)
 }
 
 func (r *Rhythm) tolerance() time.Duration {

@@ -68,7 +68,7 @@ func (a *Surroundings) writers(look *Look) (stages []Stage) {
 	}
 	for _, name := range a.Unmeasured {
 		if g := look.Measured.Groups[name]; g != nil {
-			for topic := range g.Readers {
+			for topic := range g.Readers.All() {
 				if to := a.outputs(topic, g.Outputs, look.Book.Rules(name, topic)); to != nil {
 					stages = append(stages, Stage{Place: Place{a.Cluster, topic}, Group: name, WritesTo: to, Delay: lag.Unknown})
 				}

@@ -146,7 +146,7 @@ func (t *Tracker) standsWhole(g *Group, r Reader) bool {
 	if r.StandingSince == 0 {
 		return false
 	}
-	moved := t.look.Measured.Groups[g.now.Name].Readers[r.Topic].Flow.ReadAt
+	moved := t.look.Measured.Groups[g.now.Name].Readers.Get(r.Topic).Flow.ReadAt
 	return 2*t.look.Now.Since(moved) >= t.look.Now.Since(r.StandingSince)
 }
 

@@ -114,7 +114,7 @@ func widelyWritten(topic *lag.TopicMemory, span time.Duration, now lag.Instant) 
 
 // readsSlower takes the usual rate of writing for the usual pace, since a healthy group reads what is written.
 func (t *Tracker) readsSlower(g *Group, r Reader, usual float64) bool {
-	mean := t.look.Measured.Groups[g.now.Name].Readers[r.Topic].Flow.ReadMean
+	mean := t.look.Measured.Groups[g.now.Name].Readers.Get(r.Topic).Flow.ReadMean
 	return r.CommitRate != lag.Unknown && max(r.CommitRate, mean) < alerts.UsualPaceFrom*usual
 }
 
@@ -145,7 +145,7 @@ func (t *Tracker) readersOf(topic string) int {
 	if t.readers == nil {
 		t.readers = map[string]int{}
 		for _, seen := range t.look.Measured.Groups {
-			for name := range seen.Readers {
+			for name := range seen.Readers.All() {
 				t.readers[name]++
 			}
 		}

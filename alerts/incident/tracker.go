@@ -116,7 +116,7 @@ func (t *Tracker) everyGroup() []Summary {
 			continue
 		}
 		s := Summary{Group: &lag.Group{Name: name}}
-		for topic := range seen.Readers {
+		for topic := range seen.Readers.All() {
 			s.Readers = append(s.Readers, Reader{&lag.Progress{Topic: topic}, &judge.Verdict{Recovered: true, Routing: t.look.Book.Group(name).Routing}})
 		}
 		all = append(all, s)

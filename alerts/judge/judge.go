@@ -15,7 +15,7 @@ import (
 )
 
 // Memory is what a Judge keeps, by group and topic.
-type Memory map[string]map[string]*Reader
+type Memory map[string]lag.ByTopic[Reader]
 
 // Reader is what is kept of one group on one topic. Its exported fields are there for the state file.
 type Reader struct {
@@ -36,16 +36,15 @@ type Judge struct {
 	Paging func(group, topic string) (alerts.Finding, bool)
 
 	subject   signal.Subject
+	verdict   Verdict
 	leftovers signal.Leftovers
 }
 
 func (j *Judge) reader(group, topic string) *Reader {
-	r := j.Memory[group][topic]
+	r := j.Memory[group].Get(topic)
 	if r == nil {
-		if r = new(Reader); j.Memory[group] == nil {
-			j.Memory[group] = map[string]*Reader{}
-		}
-		j.Memory[group][topic] = r
+		r = new(Reader)
+		j.Memory[group] = j.Memory[group].With(topic, r)
 	}
 	if r.book != j.Book {
 		r.book, r.rules = j.Book, j.Book.Rules(group, topic)
@@ -61,10 +60,10 @@ func (j *Judge) Consumer(group, topic string) (c *lag.Consumer, patience time.Du
 	return &r.rules.Consumer, r.Patience
 }
 
-// Group judges one group's topics, and hands each verdict to judged.
+// Group judges one group's topics, and lends each verdict to judged.
 func (j *Judge) Group(name string, topics []lag.Measurement, brokers []lag.Broker, judged func(*lag.Measurement, *Verdict)) {
 	if readers := j.Memory[name]; len(readers) > len(topics) {
-		maps.DeleteFunc(readers, func(topic string, _ *Reader) bool {
+		j.Memory[name] = readers.Without(func(topic string, _ *Reader) bool {
 			return !slices.ContainsFunc(topics, func(t lag.Measurement) bool { return t.Topic == topic })
 		})
 	}
@@ -78,8 +77,8 @@ func (j *Judge) Group(name string, topics []lag.Measurement, brokers []lag.Broke
 		if t.New {
 			*r = Reader{book: r.book, rules: r.rules}
 		}
-		verdict := j.topic(t, r, leftover, brokers)
-		judged(t, &verdict)
+		j.verdict = j.topic(t, r, leftover, brokers)
+		judged(t, &j.verdict)
 	}
 }
 
@@ -101,13 +100,13 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, b
 
 // KeepOnly forgets the groups that the meter has forgotten.
 func (j *Judge) KeepOnly(measured *lag.Memory) {
-	maps.DeleteFunc(j.Memory, func(group string, _ map[string]*Reader) bool { return measured.Groups[group] == nil })
+	maps.DeleteFunc(j.Memory, func(group string, _ lag.ByTopic[Reader]) bool { return measured.Groups[group] == nil })
 }
 
 // Shift moves all that is remembered along with a step of the clock.
 func (m Memory) Shift(step time.Duration) {
 	for _, readers := range m {
-		for _, r := range readers {
+		for _, r := range readers.All() {
 			lag.ShiftInstants(r, step)
 		}
 	}

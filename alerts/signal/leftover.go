@@ -107,8 +107,8 @@ func (l *Leftovers) index(groups map[string]*lag.GroupMemory, now lag.Instant) {
 
 // takesOver holds for good once the successor is past its trial, since it then pages for its own faults.
 func takesOver(successor, g *lag.GroupMemory) bool {
-	for topic := range g.Readers {
-		r := successor.Readers[topic]
+	for topic := range g.Readers.All() {
+		r := successor.Readers.Get(topic)
 		if r == nil || r.Flow.Overdue >= alerts.LongestTrial && r.Flow.ReadAt.Since(successor.FirstSeen) < alerts.LongestTrial {
 			return false
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"mime"
 	"net/http"
 	"slices"
@@ -23,17 +24,17 @@ import (
 // Body is the answer to a scrape. It is kept compressed only, which is a
 // fifteenth of the text and is what Prometheus asks for.
 type Body struct {
-	constant   Labels
+	constant   map[string]string
 	compressed atomic.Pointer[[]byte]
 }
 
 // New returns an empty body that adds the given labels to every series.
 func New(constLabels map[string]string) *Body {
-	return &Body{constant: new(Pairs).WithAll(nil, constLabels)}
+	return &Body{constant: constLabels}
 }
 
 // Replace encodes the families as the new body. On an error the old one stays.
-func (b *Body) Replace(gatherer prometheus.Gatherer, more ...iter.Seq[*dto.MetricFamily]) error {
+func (b *Body) Replace(gatherer prometheus.Gatherer, more ...iter.Seq[Family]) error {
 	gathered, err := gatherer.Gather()
 	if err != nil {
 		return fmt.Errorf("gather metrics: %w", err)
@@ -48,11 +49,12 @@ func (b *Body) Replace(gatherer prometheus.Gatherer, more ...iter.Seq[*dto.Metri
 		return err
 	}
 	text := bufio.NewWriterSize(compressor, 64<<10)
-	for _, families := range append([]iter.Seq[*dto.MetricFamily]{slices.Values(gathered)}, more...) {
+	if err := b.writeGathered(text, gathered); err != nil {
+		return err
+	}
+	for _, families := range more {
 		for family := range families {
-			if err := b.encode(text, family); err != nil {
-				return fmt.Errorf("encode %s: %w", family.GetName(), err)
-			}
+			family.write(text, Labels("").WithAll(b.constant))
 		}
 	}
 	if err := text.Flush(); err != nil {
@@ -65,13 +67,20 @@ func (b *Body) Replace(gatherer prometheus.Gatherer, more ...iter.Seq[*dto.Metri
 	return nil
 }
 
-func (b *Body) encode(text *bufio.Writer, family *dto.MetricFamily) error {
-	if len(b.constant) > 0 {
+func (b *Body) writeGathered(text io.Writer, families []*dto.MetricFamily) error {
+	var constant []*dto.LabelPair
+	for _, name := range slices.Sorted(maps.Keys(b.constant)) {
+		constant = append(constant, &dto.LabelPair{Name: &name, Value: new(strings.ToValidUTF8(b.constant[name], "\uFFFD"))})
+	}
+	for _, family := range families {
 		for _, metric := range family.Metric {
-			metric.Label = slices.Concat(metric.Label, b.constant)
+			metric.Label = slices.Concat(metric.Label, constant)
+		}
+		if _, err := expfmt.MetricFamilyToText(text, family); err != nil {
+			return fmt.Errorf("encode %s: %w", family.GetName(), err)
 		}
 	}
-	return writeFamily(text, family)
+	return nil
 }
 
 func (b *Body) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 )
 
 func TestBodyIsTheSameWithAndWithoutGzip(t *testing.T) {
@@ -15,11 +14,10 @@ func TestBodyIsTheSameWithAndWithoutGzip(t *testing.T) {
 	errors := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "lagwatch_errors_total", Help: "Failures, by the stage of collection that they hit."}, []string{"stage"})
 	errors.WithLabelValues("metadata").Inc()
 	registry.MustRegister(errors)
-	families := func(yield func(*dto.MetricFamily) bool) {
-		var pairs Pairs
-		b, labels := NewBuilder(yield), pairs.With(nil, "name", "a\"b\\c\n😀\xff")
-		b.Add(pairs.WithPartition(labels, 3), 1.5)
-		b.Add(nil, 9007199254740992)
+	families := func(yield func(Family) bool) {
+		b, labels := NewBuilder(yield), Labels("").With("name", "a\"b\\c\n😀\xff")
+		b.Add(labels.With("partition", "3"), 1.5)
+		b.Add("", 9007199254740992)
 		b.Emit("first", "Help.")
 		b.Emit("empty", "Help.")
 		b.Add(labels, 2)

@@ -15,24 +15,27 @@ func TestTextEqualsExpfmts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 9))
 	texts := []string{"", "plain", `a.b+"c"`, `back\slash`, "new\nline", "😀", "}{,="}
 	numbers := []float64{0, 1, -1, 0.001, 999999, 1e6, 1700000000.123, 1 << 62, math.Inf(1), math.Inf(-1)}
-	b := NewBuilder(func(family *dto.MetricFamily) bool {
+	for range 500 {
+		family, oracle := Family{Name: "gauge", Help: texts[random.IntN(len(texts))]}, &dto.MetricFamily{Type: dto.MetricType_GAUGE.Enum()}
+		if random.IntN(2) == 0 {
+			family.Name, oracle.Type = "counter_total", dto.MetricType_COUNTER.Enum()
+		}
+		oracle.Name, oracle.Help = &family.Name, &family.Help
+		for range 1 + random.IntN(20) {
+			series := Series{Value: numbers[random.IntN(len(numbers))]}
+			metric := &dto.Metric{Gauge: &dto.Gauge{Value: &series.Value}, Counter: &dto.Counter{Value: &series.Value}}
+			for _, name := range []string{"a", "b", "c"}[:random.IntN(4)] {
+				value := texts[random.IntN(len(texts))]
+				series.Labels, metric.Label = series.Labels.With(name, value), append(metric.Label, &dto.LabelPair{Name: &name, Value: &value})
+			}
+			family.Series, oracle.Metric = append(family.Series, series), append(oracle.Metric, metric)
+		}
+
 		var got, want bytes.Buffer
 		w := bufio.NewWriter(&got)
-		_, wantErr := expfmt.MetricFamilyToText(&want, family)
-		if err := writeFamily(w, family); err != nil || wantErr != nil || w.Flush() != nil || got.String() != want.String() {
-			t.Fatalf("%v, %v:\n%s\nwant\n%s", err, wantErr, &got, &want)
+		family.write(w, "")
+		if _, err := expfmt.MetricFamilyToText(&want, oracle); err != nil || w.Flush() != nil || got.String() != want.String() {
+			t.Fatalf("%v:\n%s\nwant\n%s", err, &got, &want)
 		}
-		return true
-	})
-	var pairs Pairs
-	for range 500 {
-		for range 1 + random.IntN(20) {
-			var labels Labels
-			for _, name := range []string{"a", "b", "c"}[:random.IntN(4)] {
-				labels = pairs.With(labels, name, texts[random.IntN(1+random.IntN(len(texts)))])
-			}
-			b.Add(labels, numbers[random.IntN(len(numbers))])
-		}
-		b.Emit([]string{"gauge", "counter_total"}[random.IntN(2)], "Help.")
 	}
 }

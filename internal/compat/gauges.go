@@ -4,8 +4,6 @@ import (
 	"iter"
 	"strconv"
 
-	dto "github.com/prometheus/client_model/go"
-
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/collector/exposition"
 	"github.com/lagwatch/lagwatch/lag"
@@ -31,14 +29,13 @@ var asNumber = map[bool]int{true: 1}
 
 // Gauges returns kafka_exporter's gauges about brokers and replicas, on the
 // terms of collector.Gauges. Those about lag are among the collector's own.
-func Gauges(topicsByPartition bool, snapshots ...*collector.Snapshot) iter.Seq[*dto.MetricFamily] {
-	return func(yield func(*dto.MetricFamily) bool) {
+func Gauges(topicsByPartition bool, snapshots ...*collector.Snapshot) iter.Seq[exposition.Family] {
+	return func(yield func(exposition.Family) bool) {
 		b := exposition.NewBuilder(yield)
-		var pairs exposition.Pairs
 		clusters := func(each func(*collector.Snapshot, exposition.Labels) bool) {
 			for _, s := range snapshots {
 				// A source with no brokers is not Kafka, or is out of reach.
-				if s != nil && len(s.Brokers) > 0 && !each(s, pairs.With(nil, "kafka_cluster", s.Cluster)) {
+				if s != nil && len(s.Brokers) > 0 && !each(s, exposition.Labels("").With("kafka_cluster", s.Cluster)) {
 					return
 				}
 			}
@@ -54,7 +51,7 @@ func Gauges(topicsByPartition bool, snapshots ...*collector.Snapshot) iter.Seq[*
 		for s, cluster := range clusters {
 			for _, broker := range s.Brokers {
 				if s.Shard.Index == 0 {
-					b.Add(pairs.With(cluster, "id", strconv.Itoa(int(broker.ID)), "address", broker.Address), 1)
+					b.Add(cluster.With("id", strconv.Itoa(int(broker.ID)), "address", broker.Address), 1)
 				}
 			}
 		}
@@ -64,11 +61,11 @@ func Gauges(topicsByPartition bool, snapshots ...*collector.Snapshot) iter.Seq[*
 		var partitionLabels []exposition.Labels
 		for s, cluster := range clusters {
 			for _, topic := range s.Topics {
-				labels := pairs.With(cluster, "topic", topic.Name)
+				labels := cluster.With("topic", topic.Name)
 				b.Add(labels, float64(len(topic.Partitions)))
 				for i := range topic.Partitions {
 					if p := &topic.Partitions[i]; topicsByPartition && len(p.Replicas) > 0 {
-						partitions, partitionLabels = append(partitions, p), append(partitionLabels, pairs.WithPartition(labels, i))
+						partitions, partitionLabels = append(partitions, p), append(partitionLabels, labels.With("partition", strconv.Itoa(i)))
 					}
 				}
 			}

@@ -65,19 +65,19 @@ func (s *cadence) link(l *link, w *baseline.Cadence) {
 }
 
 type rests struct {
-	Stopped  column `json:"stopped,omitzero"`
-	Began    column `json:"began,omitzero"`
-	End      column `json:"end,omitzero"`
-	Left     column `json:"left,omitzero"`
-	Empty    column `json:"empty,omitzero"`
-	Habitual column `json:"habitual,omitzero"`
-	Twin     column `json:"twin,omitzero"`
+	End        column `json:"end,omitzero"`
+	StoppedAgo column `json:"stopped_seconds_ago,omitzero"`
+	BeganAgo   column `json:"began_seconds_ago,omitzero"`
+	Left       column `json:"left_seconds,omitzero"`
+	Empty      column `json:"empty,omitzero"`
+	Habitual   column `json:"habitual,omitzero"`
+	Twin       column `json:"twin,omitzero"`
 }
 
 func (s *rests) linkRow(l *link, w *baseline.Rest) {
-	cell(l, &s.Stopped, &w.Stopped)
-	cell(l, &s.Began, &w.Began)
 	cell(l, &s.End, &w.End)
+	cell(l, &s.StoppedAgo, &w.StoppedAgo)
+	cell(l, &s.BeganAgo, &w.BeganAgo)
 	cell(l, &s.Left, &w.Left)
 	boolCell(l, &s.Empty, &w.Empty)
 	boolCell(l, &s.Habitual, &w.Habitual)

@@ -117,11 +117,11 @@ func (m memory) groupLine(l *link, name string) line {
 	}
 	saved := line{Name: name, Group: new(group), Readers: map[string]*reader{}}
 	saved.Group.link(l, g)
-	for topic, r := range g.Readers {
+	for topic, r := range g.Readers.All() {
 		if r.Topic == m.measured.Topics[topic] { // an unmeasured group may still hold the reader of a topic that has gone
 			s := new(reader)
 			s.Measured.link(l, r)
-			s.Judged.link(l, cmp.Or(m.judged[name][topic], new(judge.Reader)))
+			s.Judged.link(l, cmp.Or(m.judged[name].Get(topic), new(judge.Reader)))
 			saved.Readers[topic] = s
 		}
 	}
@@ -167,13 +167,14 @@ func (m memory) load(l *link, saved line) {
 		m.measured.Topics[saved.Name] = new(lag.TopicMemory)
 		saved.Topic.link(l, m.measured.Topics[saved.Name])
 	case saved.Group != nil:
-		g, verdicts := &lag.GroupMemory{Readers: map[string]*lag.Reader{}}, map[string]*judge.Reader{}
+		g, verdicts := new(lag.GroupMemory), lag.ByTopic[judge.Reader]{}
 		saved.Group.link(l, g)
 		for name, s := range saved.Readers {
 			if topic := m.measured.Topics[name]; s != nil && topic != nil {
-				g.Readers[name], verdicts[name] = &lag.Reader{Topic: topic}, new(judge.Reader)
-				s.Measured.link(l, g.Readers[name])
-				s.Judged.link(l, verdicts[name])
+				measured, judged := &lag.Reader{Topic: topic}, new(judge.Reader)
+				s.Measured.link(l, measured)
+				s.Judged.link(l, judged)
+				g.Readers, verdicts = g.Readers.With(name, measured), verdicts.With(name, judged)
 			}
 		}
 		m.measured.Groups[saved.Name], m.judged[saved.Name] = g, verdicts

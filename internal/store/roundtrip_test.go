@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 )
 
 // notSaved matches the exported fields of the working memory that need not survive a restart.
-var notSaved = regexp.MustCompile(`\.Restored$|\.Readers\[\w+\]\.Topic$` +
+var notSaved = regexp.MustCompile(`\.Restored$|\.Readers\[0\]\.Value\.Topic$|(Readers|Judged\[\w+\])\[0\]\.Name$` +
 	// The first look gives these again.
 	`|\.(Notices|Folded)$|\.Groups\[\d\]\.(Alerts|Diagnosis|Advice)$|\.Finding\.(Partitions|Skipped)$`)
 
@@ -78,13 +79,16 @@ func leaves(path string, v reflect.Value, grow bool, visit func(string, reflect.
 	}
 }
 
-// allocate gives every map the same key, so that a group's topic is among the cluster's.
+// allocate gives every map and ByTopic the same key, so that a group's topic is among the cluster's.
 func allocate(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 	case reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 3, 3))
+		if v.Set(reflect.MakeSlice(v.Type(), 3, 3)); strings.HasPrefix(v.Type().Name(), "ByTopic[") {
+			v.SetLen(1)
+			setDistinct(v.Index(0).Field(0), 1)
+		}
 	case reflect.Map:
 		key := reflect.New(v.Type().Key()).Elem()
 		leaves("", key, true, func(_ string, part reflect.Value) { setDistinct(part, 1) })
@@ -111,7 +115,7 @@ func fullMemory(seed int) *fakeKeeper {
 	k := new(fakeKeeper)
 	leaves("", reflect.ValueOf(k).Elem(), true, func(_ string, v reflect.Value) { seed++; setDistinct(v, seed) })
 	for _, g := range k.Measured.Groups {
-		for name, r := range g.Readers {
+		for name, r := range g.Readers.All() {
 			r.Topic = k.Measured.Topics[name]
 		}
 	}

@@ -66,7 +66,7 @@ func Watched(clusters []*Cluster) map[string]time.Duration {
 	for _, c := range clusters {
 		c.Collector.WithMemory(func(_ *lag.Memory, learnt judge.Memory) {
 			for group, readers := range learnt {
-				for _, r := range readers {
+				for _, r := range readers.All() {
 					watched[group] = max(watched[group], r.Baseline.Watched)
 				}
 			}

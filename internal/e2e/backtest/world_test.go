@@ -2,10 +2,8 @@ package backtest_test
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
@@ -107,15 +105,11 @@ func (w *world) lagwatch(interval time.Duration, granularity collector.Granulari
 	c := collector.New(w, w.settings(interval, granularity), nil)
 	return func(h history, target string) {
 		for family := range collector.Gauges(c.Collect(context.Background())) {
-			if !aboutOffsets.MatchString(family.GetName()) {
+			if !aboutOffsets.MatchString(family.Name) {
 				continue
 			}
-			for _, m := range family.Metric {
-				labels := []string{target}
-				for _, l := range m.Label {
-					labels = append(labels, fmt.Sprintf("%s=%q", l.GetName(), l.GetValue()))
-				}
-				h.add(w.now(), int64(m.GetGauge().GetValue()+m.GetCounter().GetValue()), family.GetName(), strings.Join(labels, ","))
+			for _, m := range family.Series {
+				h.add(w.now(), int64(m.Value), family.Name, target+","+string(m.Labels))
 			}
 		}
 	}

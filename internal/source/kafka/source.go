@@ -127,9 +127,13 @@ func (s *Source) Read(ctx context.Context) (*lag.Reading, error) {
 	}
 	running.Wait()
 	r := &lag.Reading{ClusterID: cluster.ID, Brokers: cluster.DescribeBrokers(), Logs: cluster.Logs, OffsetsLog: cluster.OffsetsLog(), OffsetsPartitions: len(cluster.OffsetsPartitions())}
-	for _, f := range found {
-		r.Groups, r.Features = append(r.Groups, f.Groups...), append(r.Features, f.Features...)
-		r.ListingError = cmp.Or(r.ListingError, f.ListingError)
+	for i, f := range found {
+		if i == 0 {
+			r.Groups = f.Groups // the first kind mostly has them all, which saves a copy
+		} else {
+			r.Groups = append(r.Groups, f.Groups...)
+		}
+		r.Features, r.ListingError = append(r.Features, f.Features...), cmp.Or(r.ListingError, f.ListingError)
 	}
 
 	s.logs.NoteGroups(ctx, cluster, r.Groups)

@@ -39,8 +39,8 @@ func (b *bench) agedState() (path string, err error) {
 	for _, g := range cluster.groups {
 		reader := &lag.Reader{Topic: measured.Topics[g.topic], ReportedAt: now, Chart: agedChart(random, now)}
 		reader.Flow.LookedAt, reader.Flow.Watched = now, alerts.Remembered
-		measured.Groups[g.name] = &lag.GroupMemory{Readers: map[string]*lag.Reader{g.topic: reader}, FirstSeen: began, ListedAt: now, Committed: true}
-		judged[g.name] = map[string]*judge.Reader{g.topic: {Baseline: agedBaseline(random, now)}}
+		measured.Groups[g.name] = &lag.GroupMemory{Readers: lag.ByTopic[lag.Reader]{}.With(g.topic, reader), FirstSeen: began, ListedAt: now, Committed: true}
+		judged[g.name] = judged[g.name].With(g.topic, &judge.Reader{Baseline: agedBaseline(random, now)})
 	}
 
 	keeper := collector.New(nil, collector.Settings{}, nil)
@@ -80,11 +80,11 @@ func agedBaseline(random *rand.Rand, now lag.Instant) baseline.Baseline {
 	}
 	for turn := alerts.KeptRests - 1; turn >= 0; turn-- {
 		end := now.Add(-time.Duration(turn)*period - time.Duration(random.Int64N(int64(time.Minute))))
-		b.Rests = append(b.Rests, baseline.Rest{Stopped: end.Add(-period), Began: end.Add(-period), End: end, Habitual: true, Twin: true})
+		b.Rests = append(b.Rests, baseline.Rest{End: end, StoppedAgo: baseline.InSeconds(period), BeganAgo: baseline.InSeconds(period), Habitual: true, Twin: true})
 	}
-	for range alerts.Remembered / time.Hour {
+	for range baseline.KeptHours {
 		b.Hours.Delays, b.Hours.Rates = append(b.Hours.Delays, uint8(60+random.IntN(8))), append(b.Hours.Rates, uint8(100+random.IntN(8)))
 	}
-	b.Hours.Waits = slices.Clone(b.Hours.Delays)
+	b.Hours.Waits = slices.Clone(b.Hours.Delays[:baseline.KeptWaitHours])
 	return b
 }

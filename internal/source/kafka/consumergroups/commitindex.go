@@ -37,7 +37,8 @@ type commitIndex struct {
 	groupFilter, topicFilter source.Filter
 
 	groups  map[string]*indexedGroup
-	pending map[transaction][]pendingCommit
+	pending map[commitKey][]pendingCommit // in the order of the log
+	open    map[transaction][]commitKey
 
 	// One commit writes a record for each partition, and their keys differ only in
 	// the last four bytes. So the rest of the last key is kept, with what it led to.
@@ -74,12 +75,6 @@ type indexedCommit struct {
 	offset    int64
 	committed int64 // 0 where there is no commit
 	advanced  int64 // the first commit of this offset that the topic still shows
-	position  int64 // in the offsets topic
-}
-
-type transaction struct {
-	partition int32
-	producer  int64
 }
 
 type commitKey struct {
@@ -87,29 +82,15 @@ type commitKey struct {
 	partition    int32
 }
 
-type pendingCommit struct {
-	commitKey
-	entry indexedCommit
-}
-
 func newCommitIndex(groups, topics source.Filter) *commitIndex {
-	return &commitIndex{groupFilter: groups, topicFilter: topics, groups: map[string]*indexedGroup{}, pending: map[transaction][]pendingCommit{}}
+	return &commitIndex{groupFilter: groups, topicFilter: topics, groups: map[string]*indexedGroup{}, pending: map[commitKey][]pendingCommit{}, open: map[transaction][]commitKey{}}
 }
 
 // apply plays one record. It fails for a record that it cannot understand.
 func (x *commitIndex) apply(partition int32, r *records.Record) error {
 	if r.Control {
-		txn := transaction{partition, r.Producer}
-		if r.IsMarker(records.CommitMarker) {
-			for _, p := range x.pending[txn] {
-				if topic := x.admitTopic(partition, p.commitKey); topic != nil {
-					topic.commit(p.partition, p.entry, 0)
-					x.groups[p.group].noteProducer(committer{r.Producer, p.entry.committed})
-				}
-			}
-		}
-		if r.IsMarker(records.CommitMarker) || r.IsMarker(records.AbortMarker) {
-			delete(x.pending, txn)
+		if committed := r.IsMarker(records.CommitMarker); committed || r.IsMarker(records.AbortMarker) {
+			x.decide(transaction{partition, r.Producer}, committed)
 		}
 		return nil
 	}
@@ -138,25 +119,25 @@ func (x *commitIndex) applyCommit(partition int32, r *records.Record) error {
 		return fmt.Errorf("a commit is for partition %d, and the limit is %d", key.partition, maxPartitions)
 	}
 	if r.Value == nil {
-		x.remove(partition, key)
+		x.remove(key)
 		return nil
 	}
 	var value kmsg.OffsetCommitValue
 	if err := value.UnsafeReadFrom(r.Value); err != nil || value.Version < 0 || value.Version > lastValueVersion {
-		x.remove(partition, key) // the time that the index has is no longer that of the last commit
+		x.remove(key) // the time that the index has is no longer that of the last commit
 		return fmt.Errorf("a commit of version %d cannot be read", value.Version)
 	}
 	if value.CommitTimestamp <= 0 {
-		x.remove(partition, key)
+		x.remove(key)
 		return nil
 	}
 
-	entry := indexedCommit{offset: value.Offset, committed: value.CommitTimestamp, advanced: value.CommitTimestamp, position: r.Offset}
+	entry := indexedCommit{offset: value.Offset, committed: value.CommitTimestamp, advanced: value.CommitTimestamp}
 	if r.Transactional {
-		txn := transaction{partition, r.Producer}
-		x.pending[txn] = append(x.pending[txn], pendingCommit{commitKey{strings.Clone(key.group), strings.Clone(key.topic), key.partition}, entry})
+		x.hold(transaction{partition, r.Producer}, key, entry)
 		return nil
 	}
+	delete(x.pending, key) // a plain commit overtakes them
 	if prefix := r.Key[:keyOverhead+len(key.group)+len(key.topic)]; !bytes.Equal(prefix, x.lastKey) {
 		x.lastKey, x.lastTopic = append(x.lastKey[:0], prefix...), x.admitTopic(partition, key)
 		x.lastGroup = x.groups[key.group]
@@ -177,8 +158,6 @@ func (t *indexedTopic) commit(partition int32, entry indexedCommit, expires int6
 	switch before := t.commits[partition]; {
 	case before.committed == 0:
 		t.live++
-	case before.position > entry.position:
-		return // a plain commit overtook this transaction
 	case before.offset == entry.offset:
 		entry.advanced = before.advanced
 	case before.offset < entry.offset:
@@ -241,12 +220,8 @@ func (t *indexedTopic) at(partition int) indexedCommit {
 }
 
 // remove honours a tombstone, which also cancels the commit of an open transaction.
-func (x *commitIndex) remove(partition int32, key commitKey) {
-	for txn, commits := range x.pending {
-		if txn.partition == partition {
-			x.pending[txn] = slices.DeleteFunc(commits, func(p pendingCommit) bool { return p.commitKey == key })
-		}
-	}
+func (x *commitIndex) remove(key commitKey) {
+	delete(x.pending, key)
 	group := x.groups[key.group]
 	topic := group.topic(key.topic)
 	if topic.at(int(key.partition)).committed == 0 {
@@ -295,5 +270,9 @@ func (x *commitIndex) dropIfUnused(name string) {
 func (x *commitIndex) forget(partition int32) {
 	x.lastKey = x.lastKey[:0]
 	maps.DeleteFunc(x.groups, func(_ string, g *indexedGroup) bool { return g.partition == partition })
-	maps.DeleteFunc(x.pending, func(txn transaction, _ []pendingCommit) bool { return txn.partition == partition })
+	for txn := range x.open {
+		if txn.partition == partition {
+			x.decide(txn, false)
+		}
+	}
 }

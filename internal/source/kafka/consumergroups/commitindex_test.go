@@ -61,7 +61,7 @@ func TestCommitIndex(t *testing.T) {
 			}
 		}
 		if c.committed == 0 {
-			if len(l.groups)+len(l.pending) > 0 {
+			if len(l.groups)+len(l.pending)+len(l.open) > 0 {
 				t.Errorf("%s: something is still remembered", name)
 			}
 		} else if got := l.groups["g"].topic("t").at(0); got.offset != c.offset || got.committed != c.committed || got.advanced != c.advanced {
@@ -84,7 +84,7 @@ func FuzzCommitIndex(f *testing.F) {
 		if got := l.groups[bystander].topic("t").at(0); got.offset != 4 || got.committed != 40 {
 			t.Errorf("another group's commit became %+v", got)
 		}
-		if l.forget(0); len(l.groups)+len(l.pending) > 0 {
+		if l.forget(0); len(l.groups)+len(l.pending)+len(l.open) > 0 {
 			t.Error("forgetting the partition left something")
 		}
 	})
