@@ -4,21 +4,29 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 )
 
-// A cycle's garbage comes in one burst, which sets the peak of memory. So the heap gets room to
-// grow by half, within these bounds: Go's default share when it is small, and less the larger it is.
+// The live heap swells during a cycle, and its largest size sets the peak of memory. So the heap may
+// always grow to that size and some room, which spares the collections that a goal by percentage adds in between.
 const (
-	leastRoom, mostRoom           = 20 << 20, 80 << 20
-	leastGCPercent, mostGCPercent = 20, 100
+	leastRoom = 12 << 20
+	roomParts = 8 // of the largest live heap
 )
+
+// recentHeaps has the live heap after each of the last collections, which span a few cycles.
+type recentHeaps [8]uint64
 
 // paceGC sets the percentage now, and again after each collection.
-func paceGC() {
+func paceGC(recent recentHeaps) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	heap := live[0].Value.Uint64() + 1
-	room := min(max(heap/2, leastRoom), mostRoom)
-	debug.SetGCPercent(int(min(max(100*room/heap, leastGCPercent), mostGCPercent)))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceGC() }, struct{}{})
+	copy(recent[1:], recent[:])
+	recent[0] = heap
+
+	largest := slices.Max(recent[:])
+	goal := largest + max(largest/roomParts, leastRoom)
+	debug.SetGCPercent(int(min(100*(goal-heap)/heap, 100)))
+	runtime.AddCleanup(new(*byte), paceGC, recent)
 }

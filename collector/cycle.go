@@ -32,9 +32,9 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 		HideLeftTopics: s.HideLeftTopics, MaxProbes: s.MaxProbes, Peek: peek, Consumer: c.judge.Consumer, Pages: c.incidents.Pages,
 	})
 	admitted, leftOut := c.admit(groups)
-	measured := newGroups(admitted)
+	measured := make([]Group, len(admitted))
 	c.meter.Measure(admitted, func(i int, g *lag.Group, topics []lag.Measurement) {
-		measured[i] = Group{Group: *g, Topics: measured[i].Topics}
+		measured[i] = Group{Group: *g, Topics: make([]GroupTopic, 0, len(topics))}
 		if len(topics) == 0 {
 			measured[i].Routing = &c.judge.Book.Group(g.Name).Routing
 		}
@@ -61,19 +61,6 @@ func (c *cycle) run(began lag.Instant, peek func([]lag.Probe)) *Snapshot {
 	c.trackIncidents(snapshot)
 	c.chooseDetail(snapshot)
 	return snapshot
-}
-
-// newGroups gives the groups room for their topics in one block, which the later stages then read from end to end.
-func newGroups(readings []*lag.GroupReading) []Group {
-	count := 0
-	for _, g := range readings {
-		count += len(g.Commits)
-	}
-	groups, room := make([]Group, len(readings)), make([]GroupTopic, count)
-	for i, g := range readings {
-		groups[i].Topics, room = room[:0:len(g.Commits)], room[len(g.Commits):]
-	}
-	return groups
 }
 
 func (c *cycle) topics() []Topic {

@@ -65,7 +65,7 @@ func TestDeniedGroupPagesOnlyIfNamed(t *testing.T) {
 func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var end int64
-		groups := []lag.GroupReading{{Name: "g", Members: 1, Subscribed: map[string]bool{"t": true}, Commits: map[string][]lag.Commit{"t": {{Offset: lag.NoCommit}}}}}
+		groups := []lag.GroupReading{{Name: "g", Members: 1, Subscribed: []string{"t"}, Commits: map[string][]lag.Commit{"t": {{Offset: lag.NoCommit}}}}}
 		c := New(sourceFunc(func() *lag.Reading {
 			end += 100
 			return &lag.Reading{Logs: map[string]*lag.Log{"t": {Partitions: []lag.LogPartition{{Stable: end, End: end}}}}, Groups: groups}
@@ -88,7 +88,7 @@ func TestTopicsOutliveMembersButNotForEver(t *testing.T) {
 		want(t, "an hour later", fmt.Sprint(after(time.Second)), "[]")
 
 		after(0, member)
-		want(t, "when its members read something else", fmt.Sprint(after(interval, lag.GroupReading{Name: "g", Members: 1, Subscribed: map[string]bool{"u": true}})), "[]")
+		want(t, "when its members read something else", fmt.Sprint(after(interval, lag.GroupReading{Name: "g", Members: 1, Subscribed: []string{"u"}})), "[]")
 	})
 }
 

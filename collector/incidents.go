@@ -9,6 +9,7 @@ import (
 	"github.com/lagwatch/lagwatch/alerts/cause"
 	"github.com/lagwatch/lagwatch/alerts/incident"
 	"github.com/lagwatch/lagwatch/alerts/judge"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -103,7 +104,7 @@ func (c *cycle) hiddenByRefusal(s *Snapshot) (summaries []incident.Summary) {
 
 // standIn returns a reader with no partitions, for a group that has no measurement.
 func (c *cycle) standIn(group, topic string) incident.Reader {
-	v := &judge.Verdict{Rules: c.judge.Book.Rules(group, topic)}
-	v.Routing, v.Limits.Ceiling = v.Rules.Routing, c.judge.Book.Ceiling(group, topic)
+	rules := c.judge.Book.Rules(group, topic)
+	v := &judge.Verdict{Rules: rules, Routing: rules.Routing, Limits: &signal.Limits{Ceiling: c.judge.Book.Ceiling(group, topic)}}
 	return incident.Reader{Progress: &lag.Progress{Topic: topic, Delay: lag.Unknown, MaxOverdue: lag.Unknown}, Verdict: v}
 }

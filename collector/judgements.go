@@ -17,7 +17,7 @@ func (s *subjects) emitThresholds(b *exposition.Builder) {
 			if r.of.detail == fewSeries && !slices.ContainsFunc(r.of.Findings, func(f alerts.Finding) bool { return f.Signal == g.signal }) {
 				continue
 			}
-			warn, page := g.levels(&r.of.Limits)
+			warn, page := g.levels(r.of.Limits)
 			for i, value := range [...]float64{warn, page} {
 				if value != 0 {
 					b.Add(r.labels.With("level", thresholdLevels[i].String()), value)

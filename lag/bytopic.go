@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unique"
 )
 
 // ByTopic holds something for each of a group's topics, in order of name. Most groups
@@ -31,7 +32,7 @@ func (b ByTopic[T]) Get(topic string) *T {
 // With adds a topic that is not there yet. As with append, use the result.
 func (b ByTopic[T]) With(topic string, value *T) ByTopic[T] {
 	i, _ := b.search(topic)
-	return slices.Insert(b, i, OnTopic[T]{topic, value})
+	return slices.Insert(b, i, OnTopic[T]{Intern(topic), value})
 }
 
 // Without drops the topics for which drop returns true. As with append, use the result.
@@ -49,3 +50,7 @@ func (b ByTopic[T]) All() iter.Seq2[string, *T] {
 		}
 	}
 }
+
+// Intern returns a shared copy of a text that many groups have, such as a topic's name.
+// A copy for each would cost a cache miss at each comparison.
+func Intern(text string) string { return unique.Make(text).Value() }

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"hash/maphash"
 	"math"
-	"slices"
+	"sort"
 )
 
 // recordLookup is a search that needs a record read.
 type recordLookup struct {
 	reader    *Reader
-	probe     Probe
-	sinceBase bool // which of the partition's two searches
+	probe     *Probe // set once it is answered
+	sinceBase bool   // which of the partition's two searches
 	urgency   urgency
 }
 
@@ -28,7 +28,8 @@ const (
 // lookupQueue gathers a cycle's lookups. Where there are more than Look.MaxProbes, topics take
 // turns, so that those that are never answered starve no others. One read still serves every group on a partition.
 type lookupQueue struct {
-	lookups []*recordLookup
+	lookups []recordLookup
+	probes  []Probe // one for each lookup
 	round   uint64
 	limit   int
 	turns   [urgencies]uint64 // a partition is due in one of so many cycles
@@ -42,6 +43,8 @@ var turnSeed = maphash.MakeSeed()
 func (q *lookupQueue) begin(limit int) {
 	last := *q
 	*q = lookupQueue{round: last.round + 1, limit: cmp.Or(limit, math.MaxInt/2)}
+	expected := last.taken[standingCommit] + last.taken[movingCommit] + last.taken[compactionCheck]
+	q.probes = make([]Probe, 0, expected+expected/4) // growing it would leave copies behind, at the peak of memory
 	for u, wanted := range last.wanted {
 		q.turns[u] = uint64(max(1, (wanted+q.limit-1)/q.limit))
 	}
@@ -91,34 +94,42 @@ func (m *Meter) planLookups(r *Reader, clock *Clock, log *Log, probe Probe) {
 			continue
 		}
 		probe.From, probe.Headers, probe.Arrival = search.From, r.consumer.wantedHeaders(), clock.needsArrival()
-		m.queue.lookups = append(m.queue.lookups, &recordLookup{r, probe, search == clock.SinceBase, when})
+		m.queue.lookups = append(m.queue.lookups, recordLookup{reader: r, sinceBase: search == clock.SinceBase, urgency: when})
+		m.queue.probes = append(m.queue.probes, probe)
 	}
 }
 
-// readRecords asks for the most urgent first, and among equals for those furthest behind.
-func (m *Meter) readRecords() {
-	lookups := m.queue.lookups
-	slices.SortFunc(lookups, func(a, b *recordLookup) int {
-		return cmp.Or(cmp.Compare(a.urgency, b.urgency), cmp.Compare(b.probe.Until-b.probe.From, a.probe.Until-a.probe.From))
-	})
-	probes := make([]Probe, len(lookups))
-	for i := range lookups {
-		probes[i] = lookups[i].probe
-	}
-	m.look.Peek(probes)
+// The queue sorts the most urgent first, and among equals those furthest behind.
 
-	for i, lookup := range lookups {
-		if p := &probes[i]; p.First != nil || p.ClearUntil > p.From || !p.WrittenBy.IsZero() {
-			lookup.probe, lookup.reader.answers = *p, append(lookup.reader.answers, lookup)
+func (q *lookupQueue) Len() int { return len(q.lookups) }
+
+func (q *lookupQueue) Less(i, j int) bool {
+	a, b := &q.probes[i], &q.probes[j]
+	return cmp.Or(cmp.Compare(q.lookups[i].urgency, q.lookups[j].urgency), cmp.Compare(b.Until-b.From, a.Until-a.From)) < 0
+}
+
+func (q *lookupQueue) Swap(i, j int) {
+	q.lookups[i], q.lookups[j] = q.lookups[j], q.lookups[i]
+	q.probes[i], q.probes[j] = q.probes[j], q.probes[i]
+}
+
+// readRecords has Peek answer what it can, and leaves each answer with its reader.
+func (m *Meter) readRecords() {
+	q := &m.queue
+	sort.Sort(q)
+	m.look.Peek(q.probes)
+	for i := range q.lookups {
+		if lookup, p := &q.lookups[i], &q.probes[i]; p.First != nil || p.ClearUntil > p.From || !p.WrittenBy.IsZero() {
+			lookup.probe, lookup.reader.answers = p, append(lookup.reader.answers, lookup)
 		}
 	}
-	m.queue.lookups = nil
+	q.lookups, q.probes = nil, nil
 }
 
 // takeAnswers gives the reader's clocks what readRecords found for them.
 func (r *Reader) takeAnswers(partitions []Clock, now Instant) {
 	for _, answer := range r.answers {
-		p := &answer.probe
+		p := answer.probe
 		search := &partitions[p.Partition].Window
 		if answer.sinceBase {
 			search = partitions[p.Partition].SinceBase

@@ -30,6 +30,7 @@ type Membership struct {
 	Last       Instant
 	Turnovers  []Instant // the last few rebalances that left none of the members from before
 
+	members []Owner  // as last seen
 	stayers []uint64 // the members that have been there since the last turnover
 
 	latest int  // how many this cycle saw
@@ -42,6 +43,9 @@ func (m *Membership) observe(g *GroupReading, now Instant) {
 	m.Recent = slices.DeleteFunc(m.Recent, func(at Instant) bool { return now.Since(at) > RebalanceWindow })
 	if g.Members < 0 && !g.Memberless() {
 		return
+	}
+	if len(g.MemberList) > 0 {
+		m.members = g.MemberList
 	}
 	fingerprint := fingerprintOf(g)
 	rebalancing := slices.Contains([]string{"PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling"}, g.State)
@@ -110,6 +114,9 @@ func hashOf(member *Owner) uint64 {
 	_, _ = hash.Write([]byte(member.MemberID))
 	return hash.Sum64()
 }
+
+// LastMembers returns the members as they were last seen, since a group that has crashed no longer tells its hosts.
+func (m *Membership) LastMembers() []Owner { return m.members }
 
 // Joins reports whether the group reads through members. Flink, Beam and Spark never have any.
 func (m *Membership) Joins(g *GroupReading) bool {

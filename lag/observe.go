@@ -2,6 +2,7 @@ package lag
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -50,7 +51,10 @@ func (m *Meter) observeGroup(g *GroupReading) {
 	}
 }
 
-func hasLeft(g *GroupReading, topic string) bool { return g.Subscribed != nil && !g.Subscribed[topic] }
+func hasLeft(g *GroupReading, topic string) bool {
+	_, subscribed := slices.BinarySearch(g.Subscribed, topic)
+	return g.Subscribed != nil && !subscribed
+}
 
 // observeReader reports whether the group has a commit on the topic.
 func (m *Meter) observeReader(g *GroupReading, topic string, r *Reader) (committed bool) {

@@ -124,9 +124,9 @@ type GroupReading struct {
 	// is assigned, as long as that topic's Log.Partitions.
 	Commits map[string][]Commit
 
-	// Subscribed has the topics that members subscribe to. It is nil when
+	// Subscribed has the topics that members subscribe to, in order. It is nil when
 	// that is unknown, or there have been no members for a while.
-	Subscribed map[string]bool
+	Subscribed []string
 
 	// HiddenTopic is one that a member is assigned, and that the source cannot see. It is empty if there is none.
 	HiddenTopic string

@@ -52,7 +52,7 @@ func (t *Tracker) trafficSurge(g *Group) explanation {
 			continue
 		}
 		span := max(r.Delay, r.MaxOverdue, 0) + t.look.Interval
-		rate, usual, factor := topic.Total.WriteRate(span, t.look.Now), r.Usual.WriteRate, float64(alerts.SurgeFrom)
+		rate, usual, factor := topic.Total.WriteRate(span, t.look.Now), r.UsualWriteRate, float64(alerts.SurgeFrom)
 		if g.Cause != nil {
 			usual, factor = g.Cause.UsualRate, alerts.SurgeUntil
 		} else if usual == lag.Unknown {

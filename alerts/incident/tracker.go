@@ -1,12 +1,12 @@
 package incident
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/judge"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/lag"
 )
 
@@ -24,7 +24,6 @@ type Tracker struct {
 	Memory
 	Learning bool // habits are on their way, so an alert at a learnt threshold stays pending
 
-	members map[string][]lag.Owner // of each group, as last seen: a group that has crashed no longer tells its hosts
 	pass
 }
 
@@ -83,7 +82,6 @@ func (t *Tracker) Observe(look *Look) {
 	}
 	if look.Reading != nil {
 		t.faults = findFaults(look.Reading)
-		t.noteMembers()
 	}
 
 	for i := range look.Groups {
@@ -117,25 +115,11 @@ func (t *Tracker) everyGroup() []Summary {
 		}
 		s := Summary{Group: &lag.Group{Name: name}}
 		for topic := range seen.Readers.All() {
-			s.Readers = append(s.Readers, Reader{&lag.Progress{Topic: topic}, &judge.Verdict{Recovered: true, Routing: t.look.Book.Group(name).Routing}})
+			s.Readers = append(s.Readers, Reader{&lag.Progress{Topic: topic}, &judge.Verdict{Limits: new(signal.Limits), Recovered: true, Routing: t.look.Book.Group(name).Routing}})
 		}
 		all = append(all, s)
 	}
 	return all
-}
-
-func (t *Tracker) noteMembers() {
-	if t.members == nil {
-		t.members = map[string][]lag.Owner{}
-	}
-	for _, s := range t.look.Groups {
-		if len(s.MemberList) > 0 {
-			t.members[s.Name] = s.MemberList
-		}
-	}
-	if len(t.members) > len(t.look.Measured.Groups) {
-		maps.DeleteFunc(t.members, func(name string, _ []lag.Owner) bool { return t.look.Measured.Groups[name] == nil })
-	}
 }
 
 // watchedSince counts a gap between looks, or a step of the clock, as one interval.

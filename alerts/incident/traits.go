@@ -137,9 +137,11 @@ func (t *Tracker) traitsOf(s *Summary) []trait {
 			traits = append(traits, shared)
 		}
 	}
-	for _, member := range t.members[s.Name] {
-		if member.Host != "" {
-			add(trait{kind: sameHost, name: strings.TrimPrefix(member.Host, "/")})
+	if seen := t.look.Measured.Groups[s.Name]; seen != nil {
+		for _, member := range seen.Membership.LastMembers() {
+			if member.Host != "" {
+				add(trait{kind: sameHost, name: strings.TrimPrefix(member.Host, "/")})
+			}
 		}
 	}
 	for _, r := range s.Readers {

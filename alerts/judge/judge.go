@@ -24,8 +24,9 @@ type Reader struct {
 	Capacity baseline.Capacity
 	Patience time.Duration // as of the last look
 
-	book  *alerts.Rulebook // where rules came from
-	rules *alerts.Rules
+	book   *alerts.Rulebook // where rules came from
+	rules  *alerts.Rules
+	limits *signal.Limits // as of the last look
 }
 
 // Judge judges one cluster.
@@ -86,9 +87,12 @@ func (j *Judge) topic(t *lag.Measurement, r *Reader, leftover signal.Leftover, b
 	s := &j.subject
 	*s = signal.Subject{Measurement: t, Leftover: leftover, Usual: r.Baseline.Observe(t, r.rules), Rules: r.rules, Memory: &r.Signal}
 	findings := signal.Judge(s)
+	if r.limits == nil || *r.limits != s.Limits {
+		r.limits = new(s.Limits)
+	}
 	v := Verdict{
-		Findings: findings, Limits: s.Limits, Levels: s.Levels, Trend: s.Trend, Drain: s.Drain,
-		UsualWait: cmp.Or(s.Usual.Wait, lag.Unknown), Usual: s.Usual, Routing: r.rules.Routing, Rules: r.rules,
+		Findings: findings, Limits: r.limits, Levels: s.Levels, Trend: s.Trend, Drain: s.Drain,
+		UsualWait: cmp.Or(s.Usual.Wait, lag.Unknown), UsualWriteRate: s.Usual.WriteRate, Routing: r.rules.Routing, Rules: r.rules,
 	}
 	v.StandingSince, v.Recovered = s.StandingSince(), s.Recovered()
 	j.hold(t, &v)

@@ -14,14 +14,14 @@ import (
 // Verdict is what was decided about one group on one topic.
 type Verdict struct {
 	Findings []alerts.Finding // the highest level first
-	Limits   signal.Limits
-	Levels   []alerts.Level // what each partition's own values reach; nil where all are ok
+	Limits   *signal.Limits   // shared with the verdict before, unless they have changed
+	Levels   []alerts.Level   // what each partition's own values reach; nil where all are ok
 
-	Trend     alerts.Trend  // empty until known
-	Drain     time.Duration // 0 when nothing waits; Unknown unless the backlog shrinks
-	UsualWait time.Duration
+	Trend          alerts.Trend  // empty until known
+	Drain          time.Duration // 0 when nothing waits; Unknown unless the backlog shrinks
+	UsualWait      time.Duration
+	UsualWriteRate float64 // as in baseline.Usual
 
-	Usual         baseline.Usual
 	StandingSince lag.Instant // when the longest wait of a standing partition began; 0 if none stands
 	Recovered     bool        // every partition is measured, none stands, and the delay is at its usual
 

@@ -136,7 +136,7 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 		Thresholds: describeThresholds(t.Limits),
 		Figures:    Figures{Lag: known(t.LagSum), Estimated: t.Estimated > 0},
 		Capacity:   describeCapacity(t.Capacity),
-		Habit:      describeHabit(&t.Limits), UsualWriteRate: rate(t.Usual.WriteRate), UsualDelay: seconds(cmp.Or(max(t.Limits.UsualDelay, t.Usual.Wait), lag.Unknown)),
+		Habit:      describeHabit(t.Limits), UsualWriteRate: rate(t.UsualWriteRate), UsualDelay: seconds(cmp.Or(max(t.Limits.UsualDelay, t.Limits.Habit.Wait), lag.Unknown)),
 	}
 	if t.EndToEnd != nil {
 		out.EndToEnd = seconds(*t.EndToEnd)
@@ -163,7 +163,7 @@ func describeTopic(s *collector.Snapshot, g *collector.Group, t *collector.Group
 	return out
 }
 
-func describeThresholds(l signal.Limits) Thresholds {
+func describeThresholds(l *signal.Limits) Thresholds {
 	return Thresholds{
 		Lag:     levels(l.Lag, l.Basis(alerts.Lag), func(n int64) *int64 { return &n }),
 		Age:     levels(l.LagSeconds, l.Basis(alerts.LagSeconds), seconds),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/judge"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
@@ -33,6 +34,7 @@ func TestGroupsAreOrderedByHarmBeforeLag(t *testing.T) {
 		{"draining", judge.Verdict{Findings: behind, Trend: alerts.CatchingUp}},
 		{"only-warns", judge.Verdict{Findings: finding(alerts.RecordsLost, alerts.Warn)}},
 	} {
+		topic.Limits = new(signal.Limits)
 		topics := []collector.GroupTopic{{Progress: lag.Progress{MaxLag: int64(i + 1)}, Verdict: topic.Verdict}}
 		s.Groups = append(s.Groups, collector.Group{Group: lag.Group{Name: topic.name}, Topics: topics})
 	}
@@ -50,7 +52,7 @@ func TestTheTopicThatStoppedFirstLeads(t *testing.T) {
 	stopped := func(name string, level alerts.Level, ago time.Duration) collector.GroupTopic {
 		return collector.GroupTopic{
 			Progress: lag.Progress{Topic: name, MaxLag: int64(time.Hour / ago)},
-			Verdict:  judge.Verdict{Findings: finding(alerts.CheckpointOverdue, level), Diagnosis: alerts.Diagnosis{Cause: alerts.CauseNotCommitting, Evidence: name, Since: now.Add(-ago)}},
+			Verdict:  judge.Verdict{Limits: new(signal.Limits), Findings: finding(alerts.CheckpointOverdue, level), Diagnosis: alerts.Diagnosis{Cause: alerts.CauseNotCommitting, Evidence: name, Since: now.Add(-ago)}},
 		}
 	}
 	left, lost := stopped("left", alerts.Warn, 99*time.Hour), stopped("lost", alerts.Page, time.Minute)
@@ -73,7 +75,7 @@ func TestTheTopicThatStoppedFirstLeads(t *testing.T) {
 
 func TestTrendAndDrainTimeOfAGroup(t *testing.T) {
 	going := func(trend alerts.Trend, drain time.Duration) collector.GroupTopic {
-		return collector.GroupTopic{Verdict: judge.Verdict{Trend: trend, Drain: drain}}
+		return collector.GroupTopic{Verdict: judge.Verdict{Limits: new(signal.Limits), Trend: trend, Drain: drain}}
 	}
 	var (
 		drained  = going(alerts.Steady, time.Duration(0))

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lagwatch/lagwatch/alerts/judge"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/lag"
 )
@@ -12,12 +14,12 @@ func TestOffsetsAreThoseOfTheLastResetOfOneGroup(t *testing.T) {
 	now := time.Date(2026, time.March, 6, 12, 0, 0, 0, time.UTC)
 	topic := func(name string, ago time.Duration, from int64) collector.GroupTopic {
 		reset := &lag.Reset{At: lag.At(now.Add(-ago)), Moves: []lag.Move{{Partition: 2, From: from, To: 900, Skipped: 900 - from}}}
-		return collector.GroupTopic{Progress: lag.Progress{Topic: name, Reset: reset}}
+		return collector.GroupTopic{Progress: lag.Progress{Topic: name, Reset: reset}, Verdict: judge.Verdict{Limits: new(signal.Limits)}}
 	}
 	cluster := func(name string) *collector.Snapshot {
 		return &collector.Snapshot{Cluster: name, Groups: []collector.Group{
 			{Group: lag.Group{Name: "a b&c"}, Topics: []collector.GroupTopic{topic("old", 72*time.Hour, 1), topic("orders", 0, 20), topic("refunds", time.Second, 30)}},
-			{Group: lag.Group{Name: "well"}, Topics: []collector.GroupTopic{{Progress: lag.Progress{Topic: "orders"}}}},
+			{Group: lag.Group{Name: "well"}, Topics: []collector.GroupTopic{{Progress: lag.Progress{Topic: "orders"}, Verdict: judge.Verdict{Limits: new(signal.Limits)}}}},
 		}}
 	}
 	const route = "/api/v1/offsets.csv?"

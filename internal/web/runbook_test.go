@@ -11,6 +11,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/alerts"
 	"github.com/lagwatch/lagwatch/alerts/judge"
+	"github.com/lagwatch/lagwatch/alerts/signal"
 	"github.com/lagwatch/lagwatch/collector"
 	"github.com/lagwatch/lagwatch/internal/report/reporttest"
 	"github.com/lagwatch/lagwatch/lag"
@@ -40,6 +41,7 @@ func constants(t *testing.T, file, typeName string) (values []string) {
 func TestEachSignalAndCauseLinksToItsSectionOfTheRunbook(t *testing.T) {
 	runbook := get(t, serving(), "/runbook", 200, `<h2 id="kafkaconsumerlag">`, `<h3 id="stuck_partition">`)
 	wantLink := func(what string, topic collector.GroupTopic) {
+		topic.Limits = new(signal.Limits)
 		page := get(t, serving(&collector.Snapshot{Groups: []collector.Group{{Group: lag.Group{Name: "g"}, Topics: []collector.GroupTopic{topic}}}}), "/group?group=g", 200)
 		link := regexp.MustCompile(`href="[^"]*runbook[^"#]*#([^"]*)"`).FindStringSubmatch(page)
 		if link == nil || !strings.Contains(runbook, ` id="`+link[1]+`"`) {

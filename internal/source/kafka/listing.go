@@ -12,6 +12,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/logs"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 const stageListGroups = "list_groups"
@@ -70,7 +71,8 @@ func (c *Cycle) listGroups(ctx context.Context) {
 		c.listed = slices.Grow(c.listed, len(l.reply.Groups))
 		for name, protocolType := range l.reply.Groups {
 			if data := l.reply.GroupsData[name]; c.Wants(name) {
-				c.listed = append(c.listed, ListedGroup{name, cmp.Or(strings.ToLower(data.GroupType), "classic"), protocolType, data.GroupState, b})
+				groupType := cmp.Or(strings.ToLower(data.GroupType), "classic")
+				c.listed = append(c.listed, ListedGroup{name, lag.Intern(groupType), lag.Intern(protocolType), lag.Intern(data.GroupState), b})
 			}
 		}
 	}

@@ -97,7 +97,7 @@ func detailOf(s *collector.Snapshot) string {
 	var details []string
 	for _, group := range s.Groups {
 		for _, t := range group.Topics {
-			details = append(details, fmt.Sprintf("delay=%s usual=%s trend=%s cause=%s recovered=%v habit=%q %v", show(t.Delay), show(t.Usual.Delay), t.Trend, t.Diagnosis.Cause, t.Recovered, t.Usual.Habit, t.Findings))
+			details = append(details, fmt.Sprintf("delay=%s usual=%s trend=%s cause=%s recovered=%v habit=%q %v", show(t.Delay), show(t.Limits.UsualDelay), t.Trend, t.Diagnosis.Cause, t.Recovered, t.Limits.Habit, t.Findings))
 		}
 	}
 	return strings.Join(details, " | ")

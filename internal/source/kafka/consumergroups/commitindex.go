@@ -193,7 +193,7 @@ func (x *commitIndex) admitTopic(partition int32, key commitKey) *indexedTopic {
 		return nil
 	}
 	i, _ := group.search(key.topic)
-	group.topics = slices.Insert(group.topics, i, &indexedTopic{name: strings.Clone(key.topic)})
+	group.topics = slices.Insert(group.topics, i, &indexedTopic{name: lag.Intern(key.topic)})
 	return group.topics[i]
 }
 

@@ -121,7 +121,7 @@ func (q *groupQuery) reuseDescription(digest uint64) bool {
 }
 
 func (q *groupQuery) takeClassic(g *sarama.GroupDescription) {
-	q.State, q.Members = g.State, len(g.Members)
+	q.State, q.Members = lag.Intern(g.State), len(g.Members)
 	digest := maphash.String(digestSeed, g.ProtocolType)
 	for id, m := range g.Members { // summed, since a map has no order
 		digest += maphash.Comparable(digestSeed, struct {
@@ -134,7 +134,7 @@ func (q *groupQuery) takeClassic(g *sarama.GroupDescription) {
 	}
 
 	set := q.described.Set
-	q.described.assignor = g.Protocol
+	q.described.assignor = lag.Intern(g.Protocol)
 	for id, member := range g.Members {
 		owner := set.Add(id, member.ClientId, member.ClientHost)
 		if g.ProtocolType != protocolConsumer {
@@ -155,7 +155,7 @@ func (q *groupQuery) takeClassic(g *sarama.GroupDescription) {
 }
 
 func (q *groupQuery) takeConsumer(g *sarama.ConsumerGroupDescription) {
-	q.State, q.Members, q.Generation = g.GroupState, len(g.Members), g.GroupEpoch
+	q.State, q.Members, q.Generation = lag.Intern(g.GroupState), len(g.Members), g.GroupEpoch
 	var digest maphash.Hash
 	digest.SetSeed(digestSeed)
 	for _, m := range g.Members {

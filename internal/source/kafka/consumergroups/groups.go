@@ -127,7 +127,7 @@ func (k *Kind) listGroups(ctx context.Context, c *kafka.Cycle) (map[*logs.Broker
 func (k *Kind) newQuery(name string, b *logs.Broker) *groupQuery {
 	q := &groupQuery{broker: b, known: k.known[name], GroupReading: lag.GroupReading{Name: name, Type: typeClassic, Members: lag.Unknown}}
 	if q.known != nil {
-		q.Type, q.ProtocolType = q.known.groupType, q.known.protocolType
+		q.Name, q.Type, q.ProtocolType = q.known.name, q.known.groupType, q.known.protocolType
 	}
 	if b == nil {
 		q.Err = errors.New("its coordinator has left the cluster")

@@ -54,7 +54,7 @@ func (k *Kind) Producers() map[string][]int64 {
 func (k *Kind) Recall(types map[string]string) {
 	for name, groupType := range types {
 		if k.known[name] == nil && lag.IsConsumerGroup(groupType) {
-			k.known[name] = &knownGroup{coordinator: noCoordinator, groupType: groupType}
+			k.known[name] = &knownGroup{name: name, coordinator: noCoordinator, groupType: groupType}
 		}
 	}
 }

@@ -23,6 +23,7 @@ const noCoordinator = -1
 type knownGroups map[string]*knownGroup
 
 type knownGroup struct {
+	name                    string // the one copy that all readings share
 	coordinator             int32
 	groupType, protocolType string
 	unlistedSince           time.Time
@@ -30,7 +31,7 @@ type knownGroup struct {
 
 	// Members in a rebalance do not say what they read, so the last stable state stands in.
 	stable     *members.Set // nil once the group is empty
-	subscribed map[string]bool
+	subscribed []string
 	stableAt   time.Time
 
 	// The last reading's members and commits. The next one writes over the commits while
@@ -46,7 +47,7 @@ func (k knownGroups) update(q *groupQuery, listingComplete bool) bool {
 	denied := errors.Is(q.Err, lag.ErrDenied)
 	if q.listed || (q.Err == nil && q.hasCommits) || (q.expected && denied) {
 		if q.known == nil {
-			q.known = &knownGroup{}
+			q.known = &knownGroup{name: q.Name}
 			k[q.Name] = q.known
 		}
 		q.known.coordinator, q.known.groupType, q.known.protocolType, q.known.unlistedSince = q.broker.ID, q.Type, q.ProtocolType, time.Time{}
@@ -133,7 +134,7 @@ func samePartitions(commits map[string][]lag.Commit, topics []topicOffsets) bool
 func newCommits(topics []topicOffsets) map[string][]lag.Commit {
 	all := make(map[string][]lag.Commit, len(topics))
 	for _, t := range topics {
-		all[t.topic] = make([]lag.Commit, len(t.offsets))
+		all[lag.Intern(t.topic)] = make([]lag.Commit, len(t.offsets))
 	}
 	return all
 }

@@ -13,8 +13,8 @@ import (
 // Set is the members of one group. Readings share its parts, so it must not
 // change once it is built.
 type Set struct {
-	List       []lag.Owner     // in order of member id
-	Subscribed map[string]bool // nil when some member does not tell
+	List       []lag.Owner // in order of member id
+	Subscribed []string    // in order; nil when some member does not tell
 
 	assignments []Assignment
 }
@@ -28,12 +28,12 @@ type Assignment struct {
 
 // NewSet returns an empty set with room for size members.
 func NewSet(size int) *Set {
-	return &Set{List: make([]lag.Owner, 0, size), Subscribed: map[string]bool{}}
+	return &Set{List: make([]lag.Owner, 0, size), Subscribed: []string{}}
 }
 
 // Add adds a member, and returns it for use in Assign.
 func (s *Set) Add(memberID, clientID, host string) *lag.Owner {
-	owner := &lag.Owner{MemberID: memberID, ClientID: clientID, Host: strings.TrimPrefix(host, "/")}
+	owner := &lag.Owner{MemberID: memberID, ClientID: clientID, Host: lag.Intern(strings.TrimPrefix(host, "/"))}
 	i, _ := slices.BinarySearchFunc(s.List, memberID, func(o lag.Owner, id string) int { return strings.Compare(o.MemberID, id) })
 	s.List = slices.Insert(s.List, i, *owner)
 	return owner
@@ -45,7 +45,9 @@ func (s *Set) Subscribe(topics ...string) {
 		return
 	}
 	for _, topic := range topics {
-		s.Subscribed[topic] = true
+		if i, found := slices.BinarySearch(s.Subscribed, topic); !found {
+			s.Subscribed = slices.Insert(s.Subscribed, i, lag.Intern(topic))
+		}
 	}
 }
 
@@ -53,7 +55,7 @@ func (s *Set) Subscribe(topics ...string) {
 func (s *Set) Assign(owner *lag.Owner, topic string, partitions []int32) {
 	if len(partitions) > 0 {
 		s.Subscribe(topic)
-		s.assignments = append(s.assignments, Assignment{owner, topic, partitions})
+		s.assignments = append(s.assignments, Assignment{owner, lag.Intern(topic), partitions})
 	}
 }
 
