@@ -9,10 +9,8 @@ import (
 
 // The live heap swells during a cycle, and its largest size sets the peak of memory. So the heap may
 // always grow to that size and some room, which spares the collections that a goal by percentage adds in between.
-const (
-	leastRoom = 12 << 20
-	roomParts = 8 // of the largest live heap
-)
+// That room is half of a small heap, and a tenth of a large one.
+const leastRoom, usualRoom = 12 << 20, 48 << 20
 
 // recentHeaps has the live heap after each of the last collections, which span a few cycles.
 type recentHeaps [8]uint64
@@ -26,7 +24,7 @@ func paceGC(recent recentHeaps) {
 	recent[0] = heap
 
 	largest := slices.Max(recent[:])
-	goal := largest + max(largest/roomParts, leastRoom)
+	goal := largest + max(leastRoom, min(largest/2, usualRoom), largest/10)
 	debug.SetGCPercent(int(min(100*(goal-heap)/heap, 100)))
 	runtime.AddCleanup(new(*byte), paceGC, recent)
 }

@@ -143,7 +143,7 @@ type GroupReading struct {
 
 	// CommitPeriods has, by topic, the regular gap between commits that the
 	// source's own history shows, so that it need not be learnt by watching.
-	CommitPeriods map[string]time.Duration
+	CommitPeriods ByTopic[time.Duration]
 
 	// OutsideCommits has, by topic and partition, the latest commit that was made while the group had no members.
 	OutsideCommits map[string]map[int32]OutsideCommit

@@ -29,8 +29,8 @@ func (c *Cadence) add(wait time.Duration) {
 }
 
 func (c *Cadence) noteSourcePeriod(t *lag.Measurement, watched, worked time.Duration) {
-	if period := t.Group.CommitPeriods[t.Topic]; period > 0 && period <= alerts.LongestSourcePeriod {
-		c.SourcePeriod = period
+	if period := t.Group.CommitPeriods.Get(t.Topic); period != nil && *period > 0 && *period <= alerts.LongestSourcePeriod {
+		c.SourcePeriod = *period
 	}
 	if period := c.SourcePeriod; period > 2*t.Reader.Flow.Cycle && !c.SourceDisproved {
 		c.SourceDisproved = worked > period || watched > (alerts.SeenThrice+1)*period || idleTime(t) > period/2

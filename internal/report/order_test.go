@@ -60,7 +60,7 @@ func TestTheTopicThatStoppedFirstLeads(t *testing.T) {
 	for want, topics := range map[string][]collector.GroupTopic{
 		"first second":      {stopped("second", alerts.Page, time.Minute), stopped("first", alerts.Page, time.Hour)},
 		"quiet busy left":   {left, stopped("busy", alerts.Page, time.Minute), stopped("quiet", alerts.Warn, time.Hour)},
-		"lost earlier fine": {{Progress: lag.Progress{Topic: "fine"}}, stopped("earlier", alerts.Page, time.Hour), lost},
+		"lost earlier fine": {{Progress: lag.Progress{Topic: "fine"}, Verdict: judge.Verdict{Limits: new(signal.Limits)}}, stopped("earlier", alerts.Page, time.Hour), lost},
 	} {
 		g := decoded(t, &collector.Snapshot{Groups: []collector.Group{{Topics: topics}}}).Groups[0]
 		var got []string

@@ -60,8 +60,8 @@ func TestCommitPeriod(t *testing.T) {
 	// A loaded machine may miss beats, so the commits go on until three gaps are alike.
 	s.Commit(s.name, s.name, 0, offset)
 	s.awaitReading(func(g *lag.GroupReading) error {
-		if got := g.CommitPeriods[s.name]; got != 0 {
-			if offset < 3 || got < period/2 || got > time.Since(began)/2 {
+		if got := g.CommitPeriods.Get(s.name); got != nil {
+			if offset < 3 || *got < period/2 || *got > time.Since(began)/2 {
 				t.Errorf("a period of %s after %d commits", got, offset)
 			}
 			return nil

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
 	"github.com/lagwatch/lagwatch/lag"
@@ -143,7 +142,7 @@ func newGroup(name string, err error) lag.GroupReading {
 
 func (k *Kind) group(c *kafka.Cycle, name string, p progress) lag.GroupReading {
 	g := newGroup(name, nil)
-	g.Commits, g.InFlight, g.CommitPeriods = map[string][]lag.Commit{}, map[string][]int64{}, map[string]time.Duration{}
+	g.Commits, g.InFlight = map[string][]lag.Commit{}, map[string][]int64{}
 	g.Unassigned = map[string][]int{}
 	topics := p.topics()
 	for _, topic := range topics {
@@ -151,7 +150,7 @@ func (k *Kind) group(c *kafka.Cycle, name string, p progress) lag.GroupReading {
 			g.Commits[topic], g.InFlight[topic] = commits, p.fill(topic, commits)
 			g.Unassigned[topic] = k.sightings.unassigned(topic, commits, p)
 			if p.period > 0 {
-				g.CommitPeriods[topic] = p.period
+				g.CommitPeriods = g.CommitPeriods.With(topic, &p.period)
 			}
 		}
 	}

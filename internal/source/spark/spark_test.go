@@ -161,7 +161,7 @@ func TestCommitTimesAndPeriod(t *testing.T) {
 		}
 	}
 	g := read(t, kafka.Scope{}, root).Groups[0]
-	if commit := g.Commits["orders"][1]; commit.Time != lag.At(last) || commit.Advanced != lag.At(last) || g.CommitPeriods["orders"] != 10*time.Minute || !g.NoMembership {
+	if commit := g.Commits["orders"][1]; commit.Time != lag.At(last) || commit.Advanced != lag.At(last) || *g.CommitPeriods.Get("orders") != 10*time.Minute || !g.NoMembership {
 		t.Errorf("got %+v, want a commit at %v and one every 10 minutes", g, last)
 	}
 }

@@ -114,7 +114,7 @@ func (s *source) readGroup() lag.GroupReading {
 	if !s.offsetsOnly {
 		group.NoMembership = s.noMembership
 		if s.commitPeriod > 0 {
-			group.CommitPeriods = map[string]time.Duration{topicName: s.commitPeriod}
+			group.CommitPeriods = group.CommitPeriods.With(topicName, new(s.commitPeriod))
 		}
 	}
 	return group

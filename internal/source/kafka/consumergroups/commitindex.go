@@ -55,7 +55,7 @@ type indexedGroup struct {
 	producers  []committer     // those whose transactions it has committed in, the latest last
 	lostCommit bool            // to a tombstone, since the last refresh
 
-	periods map[string]time.Duration               // as last reported. Readings share it, so it is replaced and never changed
+	periods lag.ByTopic[time.Duration]             // as last reported. Readings share it, so it is replaced and never changed
 	outside map[string]map[int32]lag.OutsideCommit // the same
 }
 

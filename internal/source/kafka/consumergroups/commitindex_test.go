@@ -123,7 +123,7 @@ func TestCommitPeriods(t *testing.T) {
 		}
 		g := play(t, log...).groups["g"]
 		g.refresh()
-		if got := g.periods["t"]; got != c.want {
+		if got := g.period("t"); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}

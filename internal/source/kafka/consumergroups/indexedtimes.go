@@ -50,18 +50,25 @@ func (g *indexedGroup) refresh() (changed bool) {
 		if cap(t.commits) > len(t.commits)+len(t.commits)/4+1 {
 			t.commits = slices.Clone(t.commits) // free the spare room that it gained as it grew
 		}
-		if period := t.gaps.Period(); period != g.periods[t.name] {
+		if t.gaps.Period() != g.period(t.name) {
 			g.periods = g.currentPeriods()
 		}
 	}
 	return changed
 }
 
-func (g *indexedGroup) currentPeriods() map[string]time.Duration {
-	periods := map[string]time.Duration{}
+// period is as last reported, or 0.
+func (g *indexedGroup) period(topic string) time.Duration {
+	if period := g.periods.Get(topic); period != nil {
+		return *period
+	}
+	return 0
+}
+
+func (g *indexedGroup) currentPeriods() (periods lag.ByTopic[time.Duration]) {
 	for _, t := range g.topics {
 		if period := t.gaps.Period(); period > 0 {
-			periods[t.name] = period
+			periods = periods.With(t.name, new(period))
 		}
 	}
 	return periods
