@@ -4,13 +4,14 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"slices"
 )
 
-// The live heap swells during a cycle, and its largest size sets the peak of memory. So the heap may
-// always grow to that size and some room, which spares the collections that a goal by percentage adds in between.
-// That room is half of a small heap, and a tenth of a large one.
-const leastRoom, usualRoom = 12 << 20, 48 << 20
+// The live heap swells during a cycle, so a goal that follows it is highest just when memory peaks.
+// This one follows its mean, which gives the same number of collections a lower peak.
+const (
+	roomParts = 7        // the heap may grow to a seventh above its mean
+	leastStep = 20 << 20 // and by this much, however large it is just now
+)
 
 // recentHeaps has the live heap after each of the last collections, which span a few cycles.
 type recentHeaps [8]uint64
@@ -23,8 +24,12 @@ func paceGC(recent recentHeaps) {
 	copy(recent[1:], recent[:])
 	recent[0] = heap
 
-	largest := slices.Max(recent[:])
-	goal := largest + max(leastRoom, min(largest/2, usualRoom), largest/10)
-	debug.SetGCPercent(int(min(100*(goal-heap)/heap, 100)))
+	var mean uint64
+	for _, size := range recent {
+		mean += size / uint64(len(recent))
+	}
+	step := max(leastStep, (max(heap, mean)-mean)/2) // a heap that grows fast, as at the start, takes longer steps
+	goal := max(mean+mean/roomParts, heap+step)
+	debug.SetGCPercent(int(min(100*(goal-heap)/heap+1, 100)))
 	runtime.AddCleanup(new(*byte), paceGC, recent)
 }

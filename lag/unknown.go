@@ -4,7 +4,8 @@ import "math"
 
 // Unknown is the value of any number that is not known: an offset, a count, a rate or a span of
 // time. It is below all others, so it reaches no threshold and max passes over it.
-// An unknown point in time is the zero time, as elsewhere in Go.
+// An unknown point in time is the zero time, as elsewhere in Go. A Reading's optional fields, which most
+// sources never set, are unknown while they have their zero value.
 const Unknown = math.MinInt64
 
 // Number is a type that can be Unknown.

@@ -76,6 +76,8 @@ func (c *Cycle) listGroups(ctx context.Context) {
 			}
 		}
 	}
+	// In order of name, all that later steps allocate lies in the order in which it is read.
+	slices.SortFunc(c.listed, func(a, b ListedGroup) int { return strings.Compare(a.Name, b.Name) })
 	for i, p := range c.OffsetsPartitions() {
 		if c.Broker(p.Leader) == nil && c.env.Shard.HasPartition(i) && c.listingErr == nil {
 			c.listingErr = fmt.Errorf("partition %d of %s has no leader", i, logs.OffsetsTopic)

@@ -3,8 +3,8 @@ package consumergroups
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/IBM/sarama"
 
@@ -54,23 +54,28 @@ func (k *Kind) readGroups(ctx context.Context, c *kafka.Cycle) kafka.Checkpoints
 		return k.describeGroups(ctx, b, queries[b], &outcomes)
 	})
 
-	best := make(map[string]*groupQuery, len(k.known))
+	all := make([]*groupQuery, 0, len(k.known))
 	for _, b := range append(slices.Clip(c.Brokers), nil) {
 		for _, q := range queries[b] {
 			if q.Err == nil && !q.fetched {
 				q.Err = b.Err // the broker was skipped before it was asked
 			}
-			if rival := best[q.Name]; rival == nil || q.outranks(rival, c) {
-				best[q.Name] = q
+		}
+		all = append(all, queries[b]...)
+	}
+	slices.SortStableFunc(all, func(a, b *groupQuery) int { return strings.Compare(a.Name, b.Name) })
+
+	groups := make([]lag.GroupReading, 0, len(all))
+	for len(all) > 0 {
+		best := all[0]
+		for all = all[1:]; len(all) > 0 && all[0].Name == best.Name; all = all[1:] {
+			if all[0].outranks(best, c) {
+				best = all[0]
 			}
 		}
-	}
-
-	groups := make([]lag.GroupReading, 0, len(best))
-	for _, name := range slices.Sorted(maps.Keys(best)) { // the collector sorts them, and names are cheaper to sort
-		if q := best[name]; k.known.update(q, listingErr == nil) {
-			q.known.fill(q, c)
-			groups = append(groups, q.GroupReading)
+		if k.known.update(best, listingErr == nil) {
+			best.known.fill(best, c)
+			groups = append(groups, best.GroupReading)
 		}
 	}
 	k.known.linkRepartitionTopics(groups)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lagwatch/lagwatch/internal/source/kafka"
 	"github.com/lagwatch/lagwatch/internal/source/kafka/conn"
+	"github.com/lagwatch/lagwatch/lag"
 )
 
 // offsetsRequest is an OffsetFetch of version 8, whose reply is left encoded. sarama and kmsg
@@ -40,7 +41,7 @@ func (r *offsetsReply) deliver(queries map[string]*groupQuery, c *kafka.Cycle) e
 			q = &groupQuery{} // it was not asked for, but must be stepped over
 		}
 		for range in.CompactArrayLen() {
-			topic := topicReply{query: q, cycle: c, name: in.CompactString()}
+			topic := topicReply{query: q, cycle: c, name: lag.Intern(in.UnsafeCompactString())}
 			for range in.CompactArrayLen() {
 				partition, offset, leaderEpoch := in.Int32(), in.Int64(), in.Int32()
 				in.CompactNullableBytes() // metadata
