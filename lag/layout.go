@@ -15,21 +15,24 @@ type clockLayout struct{}
 func (clockLayout) Fields(c *packed.Cursor, row *Clock) {
 	sinceBase := row.SinceBase != nil
 	packed.Bools(c, &row.Seen, &row.Anchored, &row.Still, &row.MoveKnown, &row.MoveSeen, &row.Pace.Overtaken, &sinceBase)
-	packed.Ints(c, &row.Commit, &row.Base, &row.MarkersUntil)
+	packed.Ints(c, &row.Commit)
+	packed.Near(c, &row.Base, row.Commit)
+	packed.Near(c, &row.MarkersUntil, row.Base)
 	packed.Ints(c, &row.Moved, &row.LastCommit, &row.IdleAt, &row.Noticed, &row.WaitStart)
 	row.Pace.fields(c)
-	row.Window.fields(c)
+	row.Window.fields(c, row.Base)
 	if sinceBase {
 		if row.SinceBase == nil {
 			row.SinceBase = &Search{}
 		}
-		row.SinceBase.fields(c)
+		row.SinceBase.fields(c, row.Base)
 	}
 }
 
-func (s *Search) fields(c *packed.Cursor) {
+func (s *Search) fields(c *packed.Cursor, base int64) {
 	packed.Bools(c, &s.found)
-	packed.Ints(c, &s.From, &s.guessFor)
+	packed.Near(c, &s.From, base)
+	packed.Ints(c, &s.guessFor)
 	packed.Ints(c, &s.stamp, &s.arrival, &s.readAt, &s.writtenBy, &s.guess)
 	packed.Map(c, &s.headers)
 }
@@ -46,7 +49,10 @@ type partitionLayout struct{}
 func (partitionLayout) Fields(c *packed.Cursor, p *Partition) {
 	hasFirst := p.First != nil
 	packed.Bools(c, &p.Estimated, &p.AgeAtLeast, &p.OverdueAtLeast, &hasFirst)
-	packed.Ints(c, &p.Start, &p.Stable, &p.End, &p.Commit, &p.Lag, &p.Window)
+	packed.Ints(c, &p.Start, &p.End, &p.Lag)
+	packed.Near(c, &p.Stable, p.End)
+	packed.Near(c, &p.Commit, p.End-p.Lag)
+	packed.Near(c, &p.Window, p.Lag)
 	packed.Ints(c, &p.LastCommit)
 	spanField(c, &p.Age)
 	spanField(c, &p.Overdue)
@@ -56,7 +62,7 @@ func (partitionLayout) Fields(c *packed.Cursor, p *Partition) {
 			p.First = &Record{}
 		}
 		stamp := At(p.First.Time)
-		packed.Ints(c, &p.First.Offset)
+		packed.Near(c, &p.First.Offset, p.Commit)
 		packed.Ints(c, &stamp)
 		packed.Map(c, &p.First.Headers)
 		p.First.Time = stamp.Time()

@@ -22,6 +22,16 @@ func Ints[N ~int64](c *Cursor, fields ...*N) {
 	}
 }
 
+// Near steps over a number that mostly equals another, which has been stepped over before.
+func Near(c *Cursor, field *int64, other int64) {
+	number := &c.numbers[c.field]
+	if c.field++; c.packing {
+		*number = *field - other
+	} else {
+		*field = *number + other
+	}
+}
+
 // Bools steps over booleans, which together take one number.
 func Bools(c *Cursor, fields ...*bool) {
 	bits := &c.numbers[c.field]

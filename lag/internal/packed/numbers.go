@@ -5,32 +5,43 @@ import (
 	"math/bits"
 )
 
-// numbers is one row. It is stored as a mask of the fields that differ from the
-// row before, and then each difference, all as varints.
+// numbers is one row.
 type numbers [32]int64
 
-// appendChange appends how the first count fields differ from before, and brings that up to date.
-func (n *numbers) appendChange(to []byte, before *numbers, count int) []byte {
-	var changed uint32
-	for i, number := range n[:count] {
-		if number != before[i] {
+// coder stores a row as varints: a mask of the fields that are 0, a mask of the others that have changed, and then
+// each change. A change counts from the last value other than 0, since times are mostly either unknown or close together.
+type coder struct{ last numbers }
+
+// appendRow appends the given fields.
+func (c *coder) appendRow(to []byte, row []int64) []byte {
+	var zero, changed uint32
+	for i, number := range row {
+		if number == 0 {
+			zero |= 1 << i
+		} else if number != c.last[i] {
 			changed |= 1 << i
 		}
 	}
-	for to = binary.AppendUvarint(to, uint64(changed)); changed != 0; changed &= changed - 1 {
+	to = binary.AppendUvarint(binary.AppendUvarint(to, uint64(zero)), uint64(changed))
+	for ; changed != 0; changed &= changed - 1 {
 		i := bits.TrailingZeros32(changed)
-		to, before[i] = binary.AppendVarint(to, n[i]-before[i]), n[i]
+		to, c.last[i] = binary.AppendVarint(to, row[i]-c.last[i]), row[i]
 	}
 	return to
 }
 
-// applyChange turns the row before into the next one, and returns the bytes that follow.
-func (n *numbers) applyChange(from []byte) []byte {
+// readRow returns the bytes that follow.
+func (c *coder) readRow(from []byte, row *numbers) []byte {
+	zero, size := binary.Uvarint(from)
+	from = from[size:]
 	changed, size := binary.Uvarint(from)
 	for from = from[size:]; changed != 0; changed &= changed - 1 {
 		difference, size := binary.Varint(from)
-		n[bits.TrailingZeros64(changed)] += difference
+		c.last[bits.TrailingZeros64(changed)] += difference
 		from = from[size:]
+	}
+	for *row = c.last; zero != 0; zero &= zero - 1 {
+		row[bits.TrailingZeros64(zero)] = 0
 	}
 	return from
 }

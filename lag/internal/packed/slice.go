@@ -38,12 +38,12 @@ func (s *Slice[T, L]) Pack(rows []T) {
 	defer workspaces.Put(w)
 	w.Cursor = Cursor{packing: true, references: s.references[:0]}
 	var layout L
-	var before numbers
+	var rowCoder coder
 	changes := w.buffer[:0]
 	for i := range rows {
 		w.field = 0
 		layout.Fields(&w.Cursor, &rows[i])
-		changes = w.numbers.appendChange(changes, &before, w.field)
+		changes = rowCoder.appendRow(changes, w.numbers[:w.field])
 	}
 	if w.buffer = changes; cap(s.changes) < len(changes) {
 		s.changes = nil // append would leave it up to half empty
@@ -57,10 +57,11 @@ func (s *Slice[T, L]) Unpack(reuse []T) []T {
 	defer workspaces.Put(w)
 	w.Cursor = Cursor{references: s.references}
 	var layout L
+	var rowCoder coder
 	rows, changes := slices.Grow(reuse[:0], s.length)[:s.length], s.changes
 	clear(rows)
 	for i := range rows {
-		w.field, changes = 0, w.numbers.applyChange(changes)
+		w.field, changes = 0, rowCoder.readRow(changes, &w.numbers)
 		layout.Fields(&w.Cursor, &rows[i])
 	}
 	return rows
