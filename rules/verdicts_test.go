@@ -64,7 +64,7 @@ func TestRulesAndGoGiveTheSameVerdicts(t *testing.T) {
 	}
 	runPromtool(t, inputs, checks)
 	for _, signal := range constants(t, "../alerts/finding.go", "Signal") {
-		if !seen[alerts.Signal(signal)] {
+		if s := alerts.Signal(signal); !seen[s] && s != alerts.BrokerFault { // that one has no alert of its own
 			t.Errorf("the script never raises %s", signal)
 		}
 	}

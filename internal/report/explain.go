@@ -19,6 +19,10 @@ func explain(out *terminal, g *Group) {
 		explainReasons(out, g.Reasons, g.Diagnosis)
 		explainNotes(out, groupNotes)
 		explainRouting(out, g.Routing)
+	} else if own := slices.DeleteFunc(slices.Clone(g.Reasons), func(r Reason) bool { return r.Topic != "" }); len(own) > 0 {
+		out.blankLine()
+		out.paragraph("", Text(g.Name))
+		explainReasons(out, own, Diagnosis{})
 	}
 	for t := range g.EachTopic() {
 		reasons, notes, partitions := t.reasons(), slices.Concat(groupNotes, t.Notes()), partitionsToExplain(t)
