@@ -124,10 +124,11 @@ func TestOneOfThreeBrokersIsDown(t *testing.T) {
 	const lost = 1
 	k.Nodes[slices.IndexFunc(k.Nodes, func(n *testbed.Node) bool { return n.ID == topics["single"].Partitions[lost].Leader })].Stop()
 	await(b, `[...document.querySelectorAll("tbody tr")].map(r => r.cells[0].innerText + " " + r.querySelector("[data-label=Lag]").innerText)`, []string{"page -", "ok 120"})
-	b.awaitText("single: the offsets of 1 of 3 partitions could not be read")
+	b.awaitText("single: partition 1 is offline")
 	b.look("partial-outage")
 
 	b.open(l.URL + "/group?group=reads-single")
-	await(b, `[...document.querySelectorAll(".partitions tbody tr")].map(r => r.cells[0].textContent + "|" + r.cells[2].innerText)`, []string{"1 unknown|-", "0 |40", "2 |40"})
+	b.awaitText("single: the offsets of 1 of 3 partitions could not be read")
+	await(b, `[...document.querySelectorAll(".partitions tbody tr")].map(r => r.cells[0].textContent + "|" + r.cells[2].innerText)`, []string{"1 page|-", "0 |40", "2 |40"})
 	b.look("partial-outage-group")
 }
