@@ -7,7 +7,7 @@ import (
 )
 
 // The live heap swells during a cycle, so a goal that follows it is highest just when memory peaks.
-// This one follows its mean, which gives the same number of collections a lower peak.
+// This one follows its mean, which lowers the peak at the price of more collections.
 const (
 	roomParts = 8        // the heap may grow to an eighth above its mean
 	leastStep = 20 << 20 // and by this much, however large it is just now

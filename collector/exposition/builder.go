@@ -15,7 +15,7 @@ type Series struct {
 }
 
 // Builder yields one family after another from the same memory. A registry
-// would build, sort and check every series anew, which was measured at over 26 times the cost.
+// would build, sort and check every series anew.
 type Builder struct {
 	yield   func(Family) bool
 	stopped bool
